@@ -1,0 +1,80 @@
+"""What passes from the download to the marking, and from the marking to the reports."""
+
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from grader.marking.items import Item
+
+Mode = Literal["sandbox", "saved", "no sandbox"]
+
+
+@dataclass(frozen=True)
+class Submission:
+    """One notebook that a student handed in, or the reason why there is none."""
+
+    student: str
+    #: The learning platform's id for the student, or "" if the download has none.
+    id: str = ""
+    #: The name that the student gave the file.
+    filename: str = ""
+    #: Our copy of the file, under a name of our own. None exactly when there is a `problem`.
+    path: Path | None = None
+    late: bool = False
+    #: Larger for a later attempt. Equal when the names do not say which came first.
+    order: int = 0
+    problem: str = ""
+
+    @property
+    def owner(self) -> tuple[str, str]:
+        """The same for all of one student's files, and different for a namesake's."""
+        return self.student, self.id
+
+
+@dataclass(frozen=True)
+class Download:
+    """Everything in a download. Each student's submissions are side by side, earliest first."""
+
+    submissions: list[Submission]
+    #: Where the names show that it came from: "Canvas", "Moodle", "Blackboard" or "folders".
+    layout: str
+
+
+@dataclass
+class Result:
+    """The marks for one student and lesson. A score of None means "not graded", never zero."""
+
+    submission: Submission
+    #: The key's name and title, or "" when the file is no lesson that we know.
+    lesson: str = ""
+    title: str = ""
+    items: list[Item] = field(default_factory=list)
+    score: float | None = None
+    max_score: float | None = None
+    #: Why there is no score, or anything else that the instructor should know.
+    note: str = ""
+    #: The first exception that a cell raised, which often explains the later ones.
+    first_error: str = ""
+
+    def to_json(self) -> dict[str, Any]:
+        data = asdict(self)
+        data["submission"]["path"] = None  # Our copy is gone once the run ends.
+        return data
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> "Result":
+        submission = Submission(**data["submission"])
+        items = [Item(**item) for item in data["items"]]
+        return cls(**{**data, "submission": submission, "items": items})
+
+
+@dataclass(frozen=True)
+class RunInfo:
+    """How the marks were made, for the reports to state."""
+
+    mode: Mode
+    seed: int
+    #: The marks for one item of each kind, such as {"exercise": 3, "prediction": 1}.
+    weights: dict[str, float]
+    #: The name of the zip or folder that was graded.
+    source: str = ""
