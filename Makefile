@@ -1,0 +1,49 @@
+# Each target installs what it needs into $(VENV). Only Python 3.11+ and make must be there.
+
+PYTHON ?= python3
+VENV ?= .venv
+BIN = $(VENV)/bin
+INSTALL ?= $(BIN)/python -m pip install
+WORKERS ?= 2
+NOTEBOOKS = lessons docs/example
+
+.PHONY: lab test lint outputs bench
+
+# Copy the lessons to jax4py-lessons/ and open them in JupyterLab.
+lab: $(VENV)/has-course
+	$(BIN)/jax4py lab
+
+# Compare every stored output with a fresh run, then run the tests.
+test: $(VENV)/has-tools
+	$(BIN)/python -m pytest --nbval --nbval-current-env $(NOTEBOOKS)
+	$(BIN)/python -m pytest -n $(WORKERS) --dist loadfile
+
+lint: $(VENV)/has-tools
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+
+# Store new outputs after changing a lesson.
+outputs: $(VENV)/has-course
+	$(BIN)/jax4py refresh $(NOTEBOOKS)
+
+bench: $(VENV)/has-tools
+	@for script in $$(grep -l __main__ benchmarks/*.py); do \
+		echo "== $$script"; $(BIN)/python -m benchmarks.$$(basename $$script .py) || exit; \
+	done
+
+$(VENV)/has-python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null || { \
+		echo "jax4py needs Python 3.11 or newer, but $(PYTHON) gives: $$($(PYTHON) -V 2>&1)"; \
+		echo "Install a newer one and name it: make $(MAKECMDGOALS) PYTHON=python3.13"; \
+		exit 1; } >&2
+	$(PYTHON) -m venv $(VENV)
+	@touch $@
+
+$(VENV)/has-course: $(VENV)/has-python pyproject.toml
+	$(INSTALL) --editable .
+	@touch $@
+
+$(VENV)/has-tools: $(VENV)/has-python pyproject.toml
+	$(INSTALL) --editable '.[dev]'
+	@touch $@ $(VENV)/has-course

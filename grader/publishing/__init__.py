@@ -1,0 +1,1 @@
+"""Getting lessons to students: their own copies, stored outputs, new lessons and a static site."""

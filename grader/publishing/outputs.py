@@ -1,0 +1,130 @@
+"""The outputs that a lesson is stored with: the same bytes on every run and every machine.
+
+They are what a reader sees before running anything, and what nbval compares with its own run.
+"""
+
+import re
+import shutil
+import tempfile
+from pathlib import Path
+
+import nbformat
+from jupyter_client import AsyncKernelManager
+from jupyter_client.kernelspec import KernelSpecManager
+from nbclient import NotebookClient
+from nbclient.exceptions import CellExecutionError, CellTimeoutError, DeadKernelError
+from nbformat import NotebookNode
+
+from grader.errors import UsageError
+
+WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
+CELL_SECONDS = 300
+KERNELSPEC = {"display_name": "Python 3", "language": "python", "name": "python3"}
+LANGUAGE_INFO = {"name": "python"}
+TRACES_OF_A_RUN = ["execution", "ExecuteTime", "papermill", "widgets"]
+SCRATCH_PREFIX = "jax4py-refresh-"
+PATH_OF_ONE_RUN = re.compile(rf"ipykernel_\d+|{SCRATCH_PREFIX}")
+TERMINAL_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+
+
+class RunFailed(Exception):
+    """The notebook did not give outputs that are fit to store."""
+
+
+def find_notebooks(paths: list[Path]) -> list[Path]:
+    found = []
+    for path in paths:
+        inside = sorted(path.glob("*.ipynb")) if path.is_dir() else [path]
+        if not inside:
+            raise UsageError(f"{path} holds no notebook")
+        found += inside
+    return found
+
+
+def read_notebook(path: Path) -> NotebookNode:
+    try:
+        return nbformat.read(path, as_version=4)
+    except ValueError as error:
+        raise UsageError(f"{path} is not a notebook: {error}") from error
+
+
+def holds_predictions(notebook: NotebookNode) -> bool:
+    """Has somebody committed a prediction that is saved in this notebook?"""
+    if not any(cell.get("outputs") for cell in notebook.cells):
+        return False
+    from grader.marking.records import attempts_in, records_in
+
+    records = records_in(notebook)
+    lessons = {str(record.get("lesson")) for record in records}
+    return any(attempts_in(records, lesson) for lesson in lessons)
+
+
+def refuse_answered(path: Path) -> None:
+    if holds_predictions(read_notebook(path)):
+        raise UsageError(
+            f"{path} holds committed predictions, and refreshing it would drop them. "
+            "If they are only your own trial answers, add --discard-predictions."
+        )
+
+
+def refresh(path: Path) -> bool:
+    """Store the outputs of a fresh run in the file, and say whether that changed it."""
+    notebook = read_notebook(path)
+    execute(notebook, keys=sorted(path.parent.glob("*_key.py")))
+    tidy(notebook)
+    content = (nbformat.writes(notebook) + "\n").encode()
+    if content == path.read_bytes():
+        return False
+    # Written aside first, so that a full disk cannot leave half a notebook.
+    target = path.resolve()
+    draft = target.with_name(f".{target.name}.new")
+    draft.write_bytes(content)
+    shutil.copymode(target, draft)
+    draft.replace(target)
+    return True
+
+
+def execute(notebook: NotebookNode, keys: list[Path]) -> None:
+    """Run every cell on this Python, in a folder that has the keys and no journal."""
+    for cell in notebook.cells:
+        if cell.cell_type == "code":
+            cell.update(outputs=[], execution_count=None)
+
+    with tempfile.TemporaryDirectory(prefix=SCRATCH_PREFIX, ignore_cleanup_errors=True) as scratch:
+        for key in keys:
+            shutil.copy(key, scratch)
+        only_this_python = KernelSpecManager(kernel_dirs=[])
+        client = NotebookClient(
+            notebook,
+            km=AsyncKernelManager(kernel_name="python3", kernel_spec_manager=only_this_python),
+            timeout=CELL_SECONDS,
+            coalesce_streams=True,
+            shutdown_kernel="immediate",
+            # A profile of its own keeps the author's start-up files out of the outputs.
+            extra_arguments=[f"--ipython-dir={scratch}", "--IPKernelApp.log_level=ERROR"],
+        )
+        try:
+            client.execute(cwd=scratch, cleanup_kc=True)
+        except (CellExecutionError, CellTimeoutError, DeadKernelError) as error:
+            cause = TERMINAL_COLOUR.sub("", str(error)).strip()
+            raise RunFailed(f"a cell failed.\n{cause}") from error
+
+
+def tidy(notebook: NotebookNode) -> None:
+    """Remove all that belongs to one run or one machine."""
+    notebook.metadata.update(kernelspec=KERNELSPEC, language_info=LANGUAGE_INFO)
+    for part in [notebook, *notebook.cells]:
+        for name in TRACES_OF_A_RUN:
+            part.metadata.pop(name, None)
+
+    for number, cell in enumerate(notebook.cells, start=1):
+        for output in cell.get("outputs", []):
+            # Without its kernel, a stored widget opens as an error box.
+            output.get("data", {}).pop(WIDGET_VIEW, None)
+            if output.output_type == "error":
+                output.traceback = [f"{output.ename}: {output.evalue}"]
+            if PATH_OF_ONE_RUN.search(str(output)):
+                raise RunFailed(
+                    f"cell {number} shows a temporary path, as a warning does, and nbval could "
+                    f"never match it.\n{output.get('text', '')}"
+                )
