@@ -1,0 +1,30 @@
+"""The tutor in the notebook, the answer keys, and the tools that check and grade lessons.
+
+Names are imported on first use, so that the command line starts without NumPy or Jupyter.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from grader.marking.key import Key
+    from grader.marking.mistakes import Mistake
+    from grader.marking.predictions import judge
+    from grader.tutor.lesson import Lesson
+    from grader.tutor.own import predict
+
+__all__ = ["Key", "Lesson", "Mistake", "judge", "predict"]
+
+_HOMES = {
+    "Key": "grader.marking.key",
+    "Lesson": "grader.tutor.lesson",
+    "Mistake": "grader.marking.mistakes",
+    "judge": "grader.marking.predictions",
+    "predict": "grader.tutor.own",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'grader' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)

@@ -1,0 +1,55 @@
+"""Where answer keys live: the built-in ones in `grader/keys`, an author's in `NAME_key.py`."""
+
+import runpy
+import traceback
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+
+from grader.marking.key import LESSON_NAME, BadKey, Key
+
+BUILT_IN = Path(__file__).parent.parent / "keys"
+SUFFIX = "_key.py"
+
+
+def _key_files(folders: Iterable[Path]) -> dict[str, Path]:
+    """By lesson name. A built-in name always means the built-in key."""
+    files: dict[str, Path] = {}
+    for folder in [BUILT_IN, *folders]:
+        for path in sorted(Path(folder).glob("*" + SUFFIX)):
+            name = path.name.removesuffix(SUFFIX)
+            if LESSON_NAME.fullmatch(name):
+                files.setdefault(name, path.resolve())
+    return files
+
+
+def lesson_names(folders: Iterable[Path] = ()) -> list[str]:
+    return list(_key_files(folders))
+
+
+def find_key(name: str, folders: Iterable[Path] = ()) -> Key:
+    files = _key_files(folders)
+    if name not in files:
+        raise BadKey(
+            f"There is no answer key for the lesson {name!r}: it is not built in, and "
+            f"{name}{SUFFIX} was not found."
+        )
+    status = files[name].stat()
+    return _load(name, files[name], (status.st_mtime_ns, status.st_size))
+
+
+@cache
+def _load(name: str, path: Path, stamp: tuple[int, int]) -> Key:
+    """`stamp` makes an author's edit show without a kernel restart."""
+    try:
+        key = runpy.run_path(str(path)).get("key")
+    except Exception as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        lines = [frame.lineno for frame in frames if frame.filename == str(path)]
+        where = f"{path.name}, line {lines[-1]}" if lines else path.name
+        cause = error if isinstance(error, BadKey) else f"{type(error).__name__}: {error}"
+        raise BadKey(f"{where}: {cause}") from None
+    if not isinstance(key, Key) or key.name != name:
+        raise BadKey(f'{path.name} must define key = Key("{name}", "A title").')
+    key.path = path
+    return key

@@ -1,0 +1,181 @@
+"""An answer key: everything that a lesson checks, asks or sets, as plain NumPy formulas."""
+
+import re
+import zlib
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+
+from grader.errors import UsageError
+from grader.marking.formulas import TOLERANCE, Formula
+from grader.marking.mistakes import Mistake
+
+LESSON_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]*")
+CASES_PER_EXERCISE = 5
+
+
+class BadKey(UsageError):
+    """An answer key is missing, or cannot be used as it is written."""
+
+
+@dataclass(frozen=True)
+class Reference:
+    kind: ClassVar[str] = "reference"
+    id: str
+    title: str
+    formula: Formula
+    mistakes: Sequence[Mistake]
+    tolerance: float
+
+
+@dataclass(frozen=True)
+class Refusal:
+    kind: ClassVar[str] = "reference"
+    id: str
+    title: str
+    error: type[Exception]
+
+
+@dataclass(frozen=True)
+class Prediction:
+    kind: ClassVar[str] = "prediction"
+    id: str
+    title: str
+    question: str
+    formula: Formula
+    explanation: str | Formula
+    mistakes: Sequence[Mistake]
+
+
+@dataclass(frozen=True)
+class Choice:
+    kind: ClassVar[str] = "prediction"
+    id: str
+    title: str
+    question: str
+    right: str
+    wrong: Mapping[str, Mistake]
+    explanation: str
+
+    @property
+    def options(self) -> list[str]:
+        """In an order that never changes and says nothing about which is right."""
+        return sorted([self.right, *self.wrong], key=lambda option: zlib.crc32(option.encode()))
+
+
+@dataclass(frozen=True)
+class Exercise:
+    kind: ClassVar[str] = "exercise"
+    id: str
+    title: str
+    formula: Formula
+    inputs: Callable[[np.random.Generator], dict[str, Any]]
+    run: Formula | None
+    setting: str
+    hints: Sequence[str]
+    mistakes: Sequence[Mistake]
+    tolerance: float
+
+    def cases(self, seed: int) -> list[dict[str, Any]]:
+        """The inputs to try. The kernel and the marker each make their own copy from the seed."""
+        rng = np.random.default_rng([abs(seed), zlib.crc32(self.id.encode())])
+        return [self.inputs(rng) for _ in range(CASES_PER_EXERCISE)]
+
+
+Entry = Reference | Refusal | Prediction | Choice | Exercise
+
+
+class Key:
+    """A lesson's entries, by id. Each formula takes, by name, the inputs that its cell passes."""
+
+    def __init__(self, name: str, title: str) -> None:
+        if not LESSON_NAME.fullmatch(name):
+            raise BadKey(f"A lesson's name is a letter, then letters, digits or _, not {name!r}.")
+        self.name = name
+        self.title = title
+        self.entries: dict[str, Entry] = {}
+        #: The file that defines this key, once `find_key` has loaded it.
+        self.path = Path()
+
+    @property
+    def exercises(self) -> dict[str, Exercise]:
+        return {id: entry for id, entry in self.entries.items() if isinstance(entry, Exercise)}
+
+    def reference(
+        self,
+        id: str,
+        title: str,
+        formula: Formula,
+        *,
+        mistakes: Sequence[Mistake] = (),
+        tolerance: float = TOLERANCE,
+    ) -> None:
+        """A worked value, for `lesson.check`."""
+        self._add(Reference(id, title, formula, mistakes, tolerance))
+
+    def refusal(self, id: str, title: str, error: type[Exception]) -> None:
+        """A deliberate failure, for `lesson.expect_error`."""
+        self._add(Refusal(id, title, error))
+
+    def prediction(
+        self,
+        id: str,
+        title: str,
+        question: str,
+        formula: Formula,
+        *,
+        explanation: str | Formula,
+        mistakes: Sequence[Mistake] = (),
+    ) -> None:
+        """A question for `lesson.predict` or `lesson.predict_error`.
+
+        The answer is judged against what the cell computes. The formula only tells whether the
+        explanation and the mistakes still describe that cell.
+        """
+        self._add(Prediction(id, title, question, formula, explanation, mistakes))
+
+    def choice(
+        self,
+        id: str,
+        title: str,
+        question: str,
+        *,
+        right: str,
+        wrong: Mapping[str, Mistake],
+        explanation: str,
+    ) -> None:
+        """A choice between explanations, for `lesson.choose`."""
+        if right in wrong:
+            raise BadKey(f"In {id!r}, the mistake {wrong[right].name!r} equals the right answer.")
+        self._add(Choice(id, title, question, right, wrong, explanation))
+
+    def exercise(
+        self,
+        id: str,
+        title: str,
+        formula: Formula,
+        *,
+        inputs: Callable[[np.random.Generator], dict[str, Any]],
+        run: Formula | None = None,
+        setting: str = "",
+        hints: Sequence[str] = (),
+        mistakes: Sequence[Mistake] = (),
+        tolerance: float = TOLERANCE,
+    ) -> None:
+        """A function named `id` for the student to write, for `lesson.exercise`.
+
+        It is called with the values of `inputs(rng)` in order. To call it any other way, give
+        `run`, which takes by name the inputs, the student's `function` and the engine as `jax`,
+        and describe that call in `setting`. The formula and `run` may return a dict of parts.
+        """
+        if not id.isidentifier():
+            raise BadKey(f"An exercise's id is the name of its function, which {id!r} cannot be.")
+        self._add(Exercise(id, title, formula, inputs, run, setting, hints, mistakes, tolerance))
+
+    def _add(self, entry: Entry) -> None:
+        if entry.id in self.entries:
+            raise BadKey(f"The id {entry.id!r} is repeated in the key of {self.name}.")
+        self.entries[entry.id] = entry

@@ -1,0 +1,153 @@
+"""Naming a mistake: find the wrong calculation that gives the student's answer.
+
+A `Mistake` is a formula of the same inputs as the right one, so it is recognised at any point.
+A lesson's own mistakes are tried first, then those that can happen anywhere. Predictions,
+references and exercises differ only in how an `Answer` matches a candidate.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from typing import Protocol
+
+import numpy as np
+
+from grader.marking.formulas import Formula, Inputs, NoReference, evaluate
+from grader.marking.values import Unusable, numbers
+
+
+@dataclass(frozen=True)
+class Mistake:
+    """A short name, advice on what went wrong and where to look, and the answer it leads to."""
+
+    name: str
+    advice: str
+    formula: Formula | None = None
+
+    def giving(self, formula: Formula) -> "Mistake":
+        """The same mistake, as it shows in one particular question."""
+        return replace(self, formula=formula)
+
+
+@dataclass(frozen=True)
+class Verdict:
+    correct: bool
+    message: str
+    #: The mistake's short name, if one was recognised.
+    mistake: str = ""
+    #: False for text that could not be read, which does not use up an attempt.
+    readable: bool = True
+    given: np.ndarray | None = field(default=None, compare=False, repr=False)
+    #: Which entries of `given` are wrong, when its shape is right.
+    wrong: np.ndarray | None = field(default=None, compare=False, repr=False)
+
+
+class Answer(Protocol):
+    @property
+    def values(self) -> np.ndarray: ...
+
+    def matches(self, target: np.ndarray) -> np.ndarray | None:
+        """Which of the target's entries this answer gets, or None if the shapes differ."""
+
+
+Suspect = tuple[Mistake, np.ndarray]
+
+TRANSPOSED = Mistake(
+    "transposed",
+    "These are the right numbers with rows and columns exchanged. Check which axis comes first: "
+    "arrays are written out row by row, not column by column.",
+)
+WRONG_SIGN = Mistake(
+    "wrong sign",
+    "The size is right and the sign is reversed. Look at the order of each subtraction.",
+)
+
+
+def suspects(mistakes: Iterable[Mistake], inputs: Inputs) -> Iterator[Suspect]:
+    """The answer that each mistake gives for these inputs, if it gives one."""
+    for mistake in mistakes:
+        if mistake.formula is not None:
+            try:
+                yield mistake, numbers(evaluate(mistake.formula, inputs))
+            except (NoReference, Unusable):
+                continue
+
+
+def agrees(answer: Answer, target: np.ndarray) -> bool:
+    matches = answer.matches(target)
+    return matches is not None and bool(matches.all())
+
+
+def named(mistake: Mistake) -> Verdict:
+    return Verdict(False, f"Likely mistake: {mistake.name}. {mistake.advice}", mistake.name)
+
+
+def diagnose(answer: Answer, right: np.ndarray, known: Iterable[Suspect] = ()) -> Verdict:
+    """Compare an answer with the right one, and name the first mistake that explains it."""
+    matches = answer.matches(right)
+    given = answer.values if matches is None else answer.values.reshape(right.shape)
+    wrong = None if matches is None else ~matches
+    if matches is not None and matches.all():
+        return Verdict(True, "Right.", given=given, wrong=wrong)
+
+    candidates = [*known, *_slips(given, right)]
+    mistake = next((mistake for mistake, value in candidates if agrees(answer, value)), None)
+    if mistake is None and wrong is not None and wrong.size > 1 and wrong.sum() == 1:
+        mistake = _one_wrong_entry(wrong)
+    verdict = named(mistake) if mistake else Verdict(False, _difference(given, right, wrong))
+    return replace(verdict, given=given, wrong=wrong)
+
+
+def _slips(given: np.ndarray, right: np.ndarray) -> Iterator[Suspect]:
+    """The mistakes that can happen in any lesson."""
+    if right.dtype.kind == "b":
+        return
+    if right.ndim > 1 and max(right.shape) < right.size:
+        yield TRANSPOSED, right.T
+        yield TRANSPOSED, right.T.reshape(right.shape)
+        yield TRANSPOSED, right.reshape(right.shape[::-1]).T
+    if given.size == right.size:
+        advice = f"The numbers are right, but they have shape {given.shape}, not {right.shape}."
+        yield Mistake("wrong shape", advice), right.reshape(given.shape)
+    yield WRONG_SIGN, -right
+    if given.shape == right.shape:
+        yield from _constant_factors(given, right)
+
+
+def _constant_factors(given: np.ndarray, right: np.ndarray) -> Iterator[Suspect]:
+    if not np.any(right) or not np.isfinite(right).all():
+        return
+    largest = np.abs(right).argmax()
+    ratio = float(given.flat[largest]) / float(right.flat[largest])
+    if not 1e-3 < abs(ratio) < 1e3 or abs(ratio - 1) < 0.05:
+        return
+    # Any one number is some multiple of any other, so alone it needs a simple factor to convince.
+    factors = [Fraction(round(ratio))] if abs(ratio) >= 1 else [1 / Fraction(round(1 / ratio))]
+    if np.count_nonzero(right) > 1:
+        factors += [Fraction(ratio).limit_denominator(12), Fraction(ratio)]
+    elif abs(round(max(abs(ratio), 1 / abs(ratio)))) not in (2, 3, 4, 10, 100):
+        return
+    for factor in filter(None, factors):
+        shown = str(factor) if factor.denominator <= 100 else f"{float(factor):.3g}"
+        advice = (
+            f"This is {shown} times the right answer. Look for a coefficient, or a division by "
+            "a count, that was dropped or applied twice."
+        )
+        yield Mistake("constant factor", advice), right * float(factor)
+
+
+def _one_wrong_entry(wrong: np.ndarray) -> Mistake:
+    index = np.argwhere(wrong)[0].tolist()
+    advice = f"Everything is right except the entry at index {index}. Work that one again."
+    return Mistake("one wrong entry", advice)
+
+
+def _difference(given: np.ndarray, right: np.ndarray, wrong: np.ndarray | None) -> str:
+    if wrong is None:
+        return f"The answer has shape {given.shape}, but the right one has shape {right.shape}."
+    if np.isnan(given[wrong]).any():
+        return "The answer holds NaN. Look for an overflow, 0/0, or the log of a negative number."
+    if wrong.size == 1:
+        return "That is not the right value."
+    first = np.argwhere(wrong)[0].tolist()
+    return f"{wrong.sum()} of the {wrong.size} entries differ, the first at index {first}."

@@ -1,0 +1,105 @@
+"""The two stored formats: a record in an output's metadata, and an attempt at a prediction.
+
+Both may come from somebody else's file, so reading skips whatever is malformed.
+"""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from grader.errors import UsageError
+from grader.marking import values
+from grader.marking.predictions import Form, Outcome
+
+METADATA_KEY = "jax4py"
+VERSION = 1
+
+Record = dict[str, Any]
+
+
+class NewerFormat(UsageError):
+    """A later release wrote this. Reading part of it would silently lose the rest."""
+
+
+def new_record(lesson: str, kind: str, id: str, **fields: Any) -> Record:
+    return {"version": VERSION, "lesson": lesson, "kind": kind, "id": id, **fields}
+
+
+def records_in(notebook: Mapping[str, Any]) -> list[Record]:
+    """Every record among a notebook's outputs, from the top down."""
+    records = []
+    for cell in _dicts(notebook.get("cells")):
+        for output in _dicts(cell.get("outputs")):
+            for metadata in _dicts([output.get("metadata")]):
+                records += filter(_is_record, _dicts([metadata.get(METADATA_KEY)]))
+    return records
+
+
+def _dicts(members: Any) -> list[dict[str, Any]]:
+    return [m for m in members if isinstance(m, dict)] if isinstance(members, list) else []
+
+
+def _is_record(record: Record) -> bool:
+    version = record.get("version")
+    if isinstance(version, int) and version > VERSION:
+        raise NewerFormat("It was saved by a newer jax4py than this one. Upgrade jax4py.")
+    named = all(isinstance(record.get(field), str) for field in ("lesson", "kind", "id"))
+    return version == VERSION and named
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """One answer to one question. `inputs` and `result` are JSON, and tell edited cells apart."""
+
+    id: str
+    #: ISO 8601, in UTC.
+    time: str
+    form: str
+    inputs: dict[str, Any]
+    result: Any
+    #: What was typed or chosen, or None for "Show me".
+    answer: str | None
+
+    @property
+    def outcome(self) -> Outcome:
+        form = Form(self.form)
+        if form in (Form.CHOICE, Form.TEXT):
+            return Outcome(form, str(self.result))
+        value = values.from_json(self.result)
+        return Outcome(form, value.ravel() if form is Form.SHAPE else value)
+
+    def to_json(self) -> dict[str, Any]:
+        return {"version": VERSION, **asdict(self)}
+
+    @classmethod
+    def from_json(cls, data: Any) -> "Attempt | None":
+        """None for anything but a whole attempt in this format."""
+        types: dict[str, Any] = {"id": str, "time": str, "form": str, "inputs": dict}
+        types |= {"result": object, "answer": str | None}
+        if not isinstance(data, dict) or data.get("version") != VERSION:
+            return None
+        if not all(name in data and isinstance(data[name], kind) for name, kind in types.items()):
+            return None
+        attempt = cls(**{name: data[name] for name in types})
+        try:
+            values.inputs_from_json(attempt.inputs)
+            bool(str(attempt.outcome))
+        except (ValueError, RecursionError):
+            return None
+        return attempt
+
+
+def attempts_in(records: Iterable[Record], lesson_name: str) -> list[Attempt]:
+    stored = [
+        Attempt.from_json(data)
+        for record in records
+        if record["lesson"] == lesson_name
+        for data in _dicts(record.get("attempts"))
+    ]
+    return in_order(filter(None, stored))
+
+
+def in_order(attempts: Iterable[Attempt]) -> list[Attempt]:
+    """Earliest first, and each once, though the journal and several outputs all hold a copy."""
+    unique = {(attempt.time, attempt.id, attempt.answer): attempt for attempt in attempts}
+    return sorted(unique.values(), key=lambda attempt: attempt.time)

@@ -1,0 +1,133 @@
+"""The widget that takes a prediction. The result reaches the browser only after the commit."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+import ipywidgets as widgets
+
+from grader.marking.predictions import Form
+from grader.marking.records import Attempt
+from grader.tutor import cards
+
+if TYPE_CHECKING:
+    from grader.tutor.question import Question
+
+PLACEHOLDERS = {
+    Form.SHAPE: "a shape, such as (7, 5)",
+    Form.TEXT: "as Python would print it",
+}
+NUMBERS_PLACEHOLDER = "a number such as 7/9, or a list such as [1.5, -7]"
+
+STYLE = f"""<style>
+.jax4py-ask {{ {cards.frame("ask")}; box-sizing: content-box; }}
+.jax4py-box .widget-html, .jax4py-box .widget-html-content {{ margin: 0; line-height: 1.5; }}
+.jax4py-box .widget-html {{ font-size: 14px; }}
+.jax4py-box .widget-hbox {{ flex-flow: row wrap; gap: 4px; margin-top: 6px; }}
+.jax4py-box .widget-text {{ flex: 1 1 280px; margin-left: 0; }}
+.jax4py-box .widget-text label {{ width: auto; }}
+.jax4py-box .widget-button {{ width: auto; min-width: 84px; border-radius: 3px;
+  border: 1px solid var(--jp-border-color1); }}
+.jax4py-box .widget-button:focus-visible {{ outline: 2px solid var(--jp-brand-color1) !important;
+  outline-offset: 1px; }}
+.jax4py-box .jax4py-option {{ flex: 1 1 100%; height: auto; padding: 5px 10px; line-height: 1.5;
+  white-space: normal; text-align: left; background: var(--jp-layout-color1); }}
+</style>"""
+
+
+@cache
+def _shared() -> dict[str, Any]:
+    """Each layout and style is a widget too, and sharing them halves a lesson's messages."""
+    return {"layout": widgets.Layout(), "button": widgets.ButtonStyle()}
+
+
+def prediction_box(question: "Question", on_answer: Callable[[], None]) -> widgets.Widget:
+    layout = _shared()["layout"]
+    if attempt := question.first_attempt():
+        return html_widget(question.revealed(attempt))
+
+    heading = cards.heading("ask", "Predict.", question.prompt)
+    # It stays in the page and takes the focus, so that Tab goes on from here after a commit.
+    card = widgets.HTML(STYLE + heading, layout=layout, tabbable=False)
+    notice = widgets.HTML(layout=layout)
+
+    def reveal(attempt: Attempt) -> None:
+        card.value = f'{STYLE}<div role="status">{question.revealed(attempt)}</div>'
+        with box.hold_sync():
+            box.children = [card]
+            box.remove_class("jax4py-ask")
+        card.focus()
+        on_answer()
+
+    def commit(answer: str | None) -> None:
+        if answer is not None and not (verdict := question.judge(answer)).readable:
+            message = cards.prose(f"⚠ {verdict.message} That did not use up your attempt.")
+            notice.value = f'<div role="alert">{cards.paragraph(message)}</div>'
+        else:
+            reveal(question.commit(answer))
+
+    options = ["Yes", "No"] if question.outcome.form is Form.YES_NO else question.stored_options()
+    if options:
+        controls = [_option(option, question.outcome.form, commit) for option in options]
+    else:
+        field = _field(PLACEHOLDERS.get(question.outcome.form, NUMBERS_PLACEHOLDER), commit)
+        controls = [field, _button("Commit", lambda: commit(field.value), button_style="primary")]
+    tip = "Reveal the result without predicting. This is recorded, and earns no mark."
+    controls.append(_button("Show me", lambda: commit(None), tooltip=tip))
+    children = [card, widgets.HBox(controls, layout=layout), notice]
+    box = widgets.VBox(children, layout=layout, _dom_classes=["jax4py-box", "jax4py-ask"])
+    return box
+
+
+def html_widget(html: str) -> widgets.HTML:
+    return widgets.HTML(html, layout=_shared()["layout"])
+
+
+def _button(label: str, act: Callable[[], None], **options: Any) -> widgets.Button:
+    shared = _shared()
+    button = widgets.Button(
+        description=label, layout=shared["layout"], style=shared["button"], **options
+    )
+    button.on_click(lambda _: act())
+    return button
+
+
+def _option(option: str, form: Form, commit: Callable[[str], None]) -> widgets.Button:
+    classes = ["jax4py-option"] if form is Form.CHOICE else []
+    return _button(option.replace("`", ""), lambda: commit(option), _dom_classes=classes)
+
+
+def _field(placeholder: str, commit: Callable[[str], None]) -> widgets.Text:
+    """A text field in which Enter commits, and leaving the field does not.
+
+    Keystroke-by-keystroke updates are throttled, so Enter could overtake them and commit half an
+    answer. Instead the text is sent whole, just after the Enter, and only if it has changed. So
+    an Enter waits for that text, and goes ahead with the old text if none comes.
+    """
+    field = widgets.Text(
+        description="Your prediction",
+        placeholder=placeholder,
+        continuous_update=False,
+        layout=_shared()["layout"],
+    )
+    entered = 0.0
+    waiting: asyncio.TimerHandle | None = None
+
+    def on_enter(_: Any, message: dict[str, Any], __: Any) -> None:
+        nonlocal entered, waiting
+        if message.get("event") == "submit":
+            entered = time.monotonic()
+            waiting = asyncio.get_event_loop().call_later(0.3, lambda: commit(field.value))
+
+    def on_text(change: dict[str, Any]) -> None:
+        nonlocal waiting
+        if waiting is not None and time.monotonic() - entered < 0.3:
+            waiting.cancel()
+            waiting = None
+            commit(change["new"])
+
+    field.on_msg(on_enter)
+    field.observe(on_text, "value")
+    return field

@@ -1,0 +1,156 @@
+"""`Lesson`: the calls that a notebook makes. Each shows one card and leaves one record."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+from grader import settings
+from grader.marking import items, values
+from grader.marking.finding import find_key
+from grader.marking.key import Choice, Exercise, Prediction, Reference, Refusal
+from grader.marking.predictions import Form, Outcome, outcome_of, without_crumbs
+from grader.marking.records import Record, new_record
+from grader.output import Output
+from grader.tutor import cards, own, progress, verdicts
+from grader.tutor.journal import Journal
+from grader.tutor.question import Question, askable
+from grader.tutor.trials import try_exercise
+
+E = TypeVar("E", Reference, Refusal, Prediction, Choice, Exercise)
+
+#: Kept per lesson, so that running the first cell again forgets nothing.
+_latest: dict[str, dict[str, items.Item]] = {}
+_journals: dict[str, Journal] = {}
+
+
+class Lesson:
+    """Connects a notebook to its answer key and to the student's journal."""
+
+    def __init__(self, name: str) -> None:
+        self.key = find_key(name, [Path.cwd()])
+        self._marked = _latest.setdefault(name, {})
+        self._journal = _journals.setdefault(name, Journal(Path.cwd(), name))
+        self._refresh_progress: Callable[[], None] = lambda: None
+        if settings.interactive:
+            self._journal.recover()
+
+    def check(self, id: str, value: Any, /, **inputs: Any) -> None:
+        """Show a value and compare it with the key's formula at these inputs."""
+        if not (entry := self._entry(id, Reference)):
+            return
+        record = new_record(self.key.name, "reference", id)
+        try:
+            record |= {"actual": values.to_json(value), "inputs": values.inputs_to_json(inputs)}
+        except values.Unusable as error:
+            record |= {"problem": f"The value, or one of its inputs, {error}"}
+        item = items.mark_reference(entry, record)
+        self._show(item, verdicts.reference(item), record)
+
+    @contextmanager
+    def expect_error(self, id: str) -> Iterator[None]:
+        """Run a block that is meant to fail, show the error, and go on."""
+        raised, message = [], ""
+        try:
+            yield
+        except Exception as error:
+            raised, message = [kind.__name__ for kind in type(error).__mro__], _described(error)
+        if entry := self._entry(id, Refusal):
+            record = new_record(self.key.name, "reference", id, raised=raised)
+            item = items.mark_reference(entry, record)
+            self._show(item, verdicts.refusal(item, message), record)
+
+    def predict(self, id: str, value: Any, /, **inputs: Any) -> None:
+        """Hide a value (numbers, a shape or a truth value) until the student has predicted it."""
+        if not (entry := self._entry(id, Prediction)):
+            return
+        try:
+            stored = values.inputs_to_json(inputs)
+        except values.Unusable:
+            stored = {}  # The question still stands, though the key cannot explain it.
+        prompt, outcome = askable(entry.question, value)
+        outcome = without_crumbs(outcome, entry, values.inputs_from_json(stored))
+        self._ask(Question(self._journal, id, prompt, outcome, stored, entry))
+
+    @contextmanager
+    def predict_error(self, id: str) -> Iterator[None]:
+        """Run a block, and ask whether it raised an error."""
+        message = ""
+        try:
+            yield
+        except NameError:
+            raise  # An earlier cell has not run; that is not the question.
+        except Exception as error:
+            message = _described(error)
+        if entry := self._entry(id, Prediction):
+            outcome = outcome_of(bool(message))
+            self._ask(Question(self._journal, id, entry.question, outcome, {}, entry, message))
+
+    def choose(self, id: str) -> None:
+        """Ask for a choice between the key's explanations."""
+        if entry := self._entry(id, Choice):
+            outcome = Outcome(Form.CHOICE, entry.right)
+            self._ask(Question(self._journal, id, entry.question, outcome, {}, entry))
+
+    def exercise(self, id: str, function: Callable[..., Any]) -> None:
+        """Try the student's function on several inputs, and say how it did."""
+        if entry := self._entry(id, Exercise):
+            record = try_exercise(self.key, id, function)
+            item = items.mark_exercise(entry, record, settings.seed)
+            self._show(item, verdicts.exercise(entry, item), record)
+
+    def hand_in(self) -> None:
+        """Show progress, and store every attempt in the notebook.
+
+        After a page reload, an answer reaches the journal but not its own cell's output.
+        """
+        if not settings.interactive:
+            Output(*progress.placeholder())
+            return
+
+        from grader.tutor.box import html_widget
+
+        def record() -> Record:
+            attempts = [attempt.to_json() for attempt in self._journal.read()]
+            return new_record(self.key.name, "hand-in", "", attempts=attempts)
+
+        def refresh() -> None:
+            widget.value = self._summary()
+            output.update(record())
+
+        widget = html_widget(self._summary())
+        output = Output(*progress.placeholder(), widget=widget, record=record())
+        self._refresh_progress = refresh
+        own.hand_in()
+
+    def _summary(self) -> str:
+        answers = items.mark(self.key, [], self._journal.read(), settings.seed)
+        return progress.summary([self._marked.get(item.id, item) for item in answers])
+
+    def _entry(self, id: str, kind: type[E]) -> E | None:
+        """The key's entry. A cell pasted from another lesson has none, and must not stop Run All."""
+        entry = self.key.entries.get(id)
+        if isinstance(entry, kind):
+            return entry
+        message = items.unknown_id(self.key, kind.kind, id)
+        if entry is not None:
+            message = (
+                f"In the key, {id!r} is a {type(entry).__name__.lower()}, so this call is wrong."
+            )
+        if entry is not None and entry.kind == kind.kind:
+            raise TypeError(message)
+        record = new_record(self.key.name, kind.kind, str(id))
+        Output(f"✗ {message}", cards.card("wrong", "Not checked.", message), record=record)
+        return None
+
+    def _ask(self, question: Question) -> None:
+        question.ask(on_answer=lambda: self._refresh_progress())
+
+    def _show(self, item: items.Item, faces: verdicts.Faces, record: Record) -> None:
+        self._marked[item.id] = item
+        Output(*faces, record=record | {"status": item.status})
+        self._refresh_progress()
+
+
+def _described(error: Exception) -> str:
+    return f"{type(error).__name__}: {error}"

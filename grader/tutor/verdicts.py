@@ -1,0 +1,76 @@
+"""What a worked cell and an exercise show, as plain text and as a card."""
+
+from typing import Any
+
+from grader.marking import values
+from grader.marking.formulas import Computed
+from grader.marking.items import Item
+from grader.marking.key import Exercise
+from grader.tutor import cards
+
+Faces = tuple[str, str]
+
+EDITED = "If you changed what this cell computes on purpose, that is fine: it costs no marks."
+
+
+def reference(item: Item) -> Faces:
+    if item.status == "pass":
+        actual = values.from_json(item.actual)
+        text = f"✓ {item.title}: {values.text(actual)} matches the reference"
+        body = cards.paragraph(cards.value(actual))
+        return text, cards.card("right", item.title, "matches the reference", body)
+    body = _both(item, "This cell", "Reference") + cards.diagnosis(item.message, item.mistake)
+    card = cards.card("wrong", item.title, "differs from the reference", body, cards.aside(EDITED))
+    return _failure_text(item), card
+
+
+def refusal(item: Item, error: str) -> Faces:
+    shown = cards.preformatted(error) if error else ""
+    if item.status == "pass":
+        card = cards.card("right", item.title, "is refused, as expected", shown)
+        return f"✓ {item.title} is refused, as expected\n{error}", card
+    card = cards.card("wrong", item.title, "", cards.paragraph(cards.prose(item.message)), shown)
+    return f"✗ {item.title}: {item.message}\n{error}".strip(), card
+
+
+def exercise(entry: Exercise, item: Item) -> Faces:
+    hints = cards.hints(entry.hints)
+    if item.status == "pass":
+        return f"✓ {item.title}: {item.message}", cards.card("right", item.title, item.message)
+    if item.status == "unanswered":
+        start = cards.aside("Replace `raise NotImplementedError` with your code and run the cell.")
+        card = cards.card("plain", item.title, "not attempted", start, hints)
+        return f"○ {item.title}: not attempted", card
+    body = [
+        cards.aside(f"Tried on `{item.inputs}`"),
+        _both(item, "Yours", "Expected"),
+        cards.diagnosis(item.message, item.mistake),
+    ]
+    return _failure_text(item), cards.card("wrong", item.title, "not right yet", *body, hints)
+
+
+def _both(item: Item, actual_label: str, expected_label: str) -> str:
+    actual, expected = _array(item.actual), _array(item.expected)
+    if actual is None:
+        return ""
+    if expected is None:
+        return cards.paragraph(cards.value(actual))
+    matches = Computed(actual).matches(expected)
+    return cards.side_by_side(
+        (actual_label, cards.value(actual, None if matches is None else ~matches)),
+        (expected_label, cards.value(expected)),
+    )
+
+
+def _array(data: Any) -> Any:
+    return None if data is None or isinstance(data, dict) else values.from_json(data)
+
+
+def _failure_text(item: Item) -> str:
+    lines = [f"✗ {item.title}: {item.message}"]
+    if item.inputs:
+        lines.append(f"  input: {item.inputs}")
+    for label, data in (("expected", item.expected), ("actual", item.actual)):
+        if (array := _array(data)) is not None:
+            lines.append(f"  {label}: {values.text(array)}")
+    return "\n".join(lines)
