@@ -14,6 +14,11 @@ def built_in_lessons() -> list[Path]:
     return sorted(folder.glob("*.ipynb"))
 
 
+def key_beside(notebook: Path) -> Path:
+    """Where the key of an instructor's own lesson is."""
+    return notebook.with_name(f"{notebook.stem}_key.py")
+
+
 def make_folder(folder: Path) -> None:
     if folder.exists() and not folder.is_dir():
         raise UsageError(f"{folder} is a file. Name a folder.")

@@ -69,10 +69,7 @@ def refuse_answered(path: Path) -> None:
 
 def refresh(path: Path) -> bool:
     """Store the outputs of a fresh run in the file, and say whether that changed it."""
-    notebook = read_notebook(path)
-    execute(notebook, keys=sorted(path.parent.glob("*_key.py")))
-    tidy(notebook)
-    content = (nbformat.writes(notebook) + "\n").encode()
+    content = serialise(fresh_run(path))
     if content == path.read_bytes():
         return False
     # Written aside first, so that a full disk cannot leave half a notebook.
@@ -82,6 +79,17 @@ def refresh(path: Path) -> bool:
     shutil.copymode(target, draft)
     draft.replace(target)
     return True
+
+
+def fresh_run(path: Path) -> NotebookNode:
+    notebook = read_notebook(path)
+    execute(notebook, keys=sorted(path.parent.glob("*_key.py")))
+    tidy(notebook)
+    return notebook
+
+
+def serialise(notebook: NotebookNode) -> bytes:
+    return (nbformat.writes(notebook) + "\n").encode()
 
 
 def execute(notebook: NotebookNode, keys: list[Path]) -> None:

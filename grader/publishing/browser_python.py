@@ -1,0 +1,112 @@
+"""A Python for the browser that needs nothing but its own folder.
+
+Pyodide normally fetches itself and its packages from public hosts. Here its runtime comes from npm
+and its packages from pip, once, and its lock file is rewritten to list only those.
+"""
+
+import hashlib
+import io
+import json
+import re
+import shutil
+import sys
+import tarfile
+import zipfile
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from jupyterlite_pyodide_kernel.constants import PYODIDE_PYTHON_VERSION, PYODIDE_VERSION
+from packaging.utils import parse_wheel_filename
+
+from grader.publishing.course import PACKAGE
+from grader.publishing.tools import run_tool
+
+REQUIREMENTS = Path(__file__).with_name("browser-requirements.txt")
+LOCK = "pyodide-lock.json"
+RUNTIME = ["pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm", "python_stdlib.zip", LOCK]
+
+# NumPy's own tests and type stubs, and the completer's stubs for libraries that are not here.
+UNNEEDED = re.compile(r"numpy/(.*/)?tests/|numpy/.*\.pyi$|jedi/third_party/(django|typeshed/stubs)")
+
+
+def assemble(folder: Path) -> list[str]:
+    """Fill a new folder, and return the names of the packages to load when a kernel starts."""
+    folder.mkdir(parents=True)
+    fetch_runtime(folder)
+    lock = json.loads((folder / LOCK).read_bytes())
+    fetch_wheels(folder, abi=lock["info"]["abi_version"])
+    pack_project(folder)
+    for wheel in folder.glob("*.whl"):
+        slim(wheel)
+    list_wheels(folder, lock)
+    precompile(folder)
+    # The bytecode has changed the wheels' checksums.
+    list_wheels(folder, lock)
+    return list(lock["packages"])
+
+
+def list_wheels(folder: Path, lock: dict[str, Any]) -> None:
+    entries = [lock_entry(wheel) for wheel in sorted(folder.glob("*.whl"))]
+    lock["packages"] = {entry["name"]: entry for entry in entries}
+    (folder / LOCK).write_text(json.dumps(lock), encoding="utf-8")
+
+
+def fetch_runtime(folder: Path) -> None:
+    npm = shutil.which("npm") or "npm"
+    run_tool("download Pyodide with npm", [npm, "pack", f"pyodide@{PYODIDE_VERSION}"], folder)
+    download = folder / f"pyodide-{PYODIDE_VERSION}.tgz"
+    with tarfile.open(download) as archive:
+        for name in RUNTIME:
+            member = archive.extractfile(f"package/{name}")
+            assert member is not None
+            (folder / name).write_bytes(member.read())
+    download.unlink()
+
+
+def fetch_wheels(folder: Path, abi: str) -> None:
+    command = [sys.executable, "-m", "pip", "download", "--no-deps", "--only-binary=:all:"]
+    command += [f"--platform=pyemscripten_{abi}_wasm32"]
+    command += [f"--python-version={PYODIDE_PYTHON_VERSION}", f"--requirement={REQUIREMENTS}"]
+    run_tool("download the browser's packages with pip", command, folder)
+
+
+def pack_project(folder: Path) -> None:
+    """Make a wheel of the very code that is running, be it installed or a checkout."""
+    release = version("jax4py")
+    root = PACKAGE.parent
+    with zipfile.ZipFile(folder / f"jax4py-{release}-py3-none-any.whl", "w") as wheel:
+        for package in ("jax4py", "grader"):
+            for file in sorted((root / package).rglob("*")):
+                if file.is_file() and file.suffix not in (".pyc", ".ipynb"):
+                    wheel.write(file, file.relative_to(root), zipfile.ZIP_DEFLATED)
+        metadata = f"Metadata-Version: 2.1\nName: jax4py\nVersion: {release}\n"
+        wheel.writestr(f"jax4py-{release}.dist-info/METADATA", metadata)
+
+
+def slim(wheel: Path) -> None:
+    """A kernel unpacks every file each time it starts, so leave out thousands that none needs."""
+    original = io.BytesIO(wheel.read_bytes())
+    with zipfile.ZipFile(original) as full, zipfile.ZipFile(wheel, "w") as slimmed:
+        for member in full.infolist():
+            if not UNNEEDED.match(member.filename):
+                slimmed.writestr(member, full.read(member))
+
+
+def precompile(folder: Path) -> None:
+    script = Path(__file__).with_name("precompile.mjs")
+    run_tool("run Pyodide in Node.js (version 18 or newer)", ["node", script], folder)
+
+
+def lock_entry(wheel: Path) -> dict[str, Any]:
+    name, release, _, _ = parse_wheel_filename(wheel.name)
+    return {
+        "name": name,
+        "version": str(release),
+        "file_name": wheel.name,
+        "sha256": hashlib.sha256(wheel.read_bytes()).hexdigest(),
+        "package_type": "package",
+        "install_dir": "site",
+        "imports": [],
+        "depends": [],
+    }
