@@ -1,0 +1,145 @@
+"""Recognise a Canvas gradebook export or a Moodle grading worksheet: its students and columns."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from grader.classroom.sheet import DELIMITERS, Row, Sheet, read_number
+from grader.errors import UsageError
+
+MAX_BYTES = 20_000_000
+HEADER_WITHIN = 20
+
+CANVAS_ASSIGNMENT = re.compile(r".*\(\d+\)")
+CANVAS_ID = re.compile(r"(\d+)(?:[.,]0+)?")
+CANVAS_ALIASES = ("student", "id", "sis user id", "sis login id", "integration id")
+MOODLE_ID = re.compile(r"\D+(\d+)")
+
+
+@dataclass(frozen=True)
+class Column:
+    index: int
+    title: str
+    #: What full marks are worth, if the file says.
+    points: str
+
+
+@dataclass(frozen=True)
+class Person:
+    row: Row
+    id: str
+    #: Names and logins, for downloads whose file names carry no id of this platform.
+    aliases: list[str]
+
+
+@dataclass(frozen=True)
+class Export:
+    platform: str
+    sheet: Sheet
+    people: list[Person]
+    #: The columns that can take marks.
+    columns: list[Column]
+
+
+def read_export(path: Path) -> Export:
+    if not path.is_file():
+        raise UsageError(f"The gradebook {path} is not a file.")
+    if path.stat().st_size > MAX_BYTES:
+        raise UsageError(f"{path} is over the limit of {MAX_BYTES // 10**6} MB for a gradebook.")
+    data = path.read_bytes()
+    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        raise UsageError(f"{path} is a workbook or a zip. Save the gradebook as CSV.")
+    for delimiter in DELIMITERS:
+        try:
+            sheet = Sheet(data, delimiter)
+        except UnicodeError:
+            break
+        rows = [row for row in sheet.rows if any(row.cells())]
+        for read in (read_canvas, read_moodle):
+            for top, header in enumerate(rows[:HEADER_WITHIN]):
+                if export := read(sheet, header, rows[top + 1 :]):
+                    check_rows(path, export, header)
+                    return export
+    raise UsageError(
+        f"{path} is neither a Canvas gradebook export (with Student and ID columns) nor a Moodle "
+        'grading worksheet (with identifiers such as "Participant 123"). Export it again as CSV.'
+    )
+
+
+def check_rows(path: Path, export: Export, header: Row) -> None:
+    """In a row whose cells have shifted, a mark would land in the wrong column."""
+    for person in export.people:
+        row = person.row
+        unclosed = any(cell.startswith('"') and cell.count('"') % 2 for cell in row.spelled)
+        if unclosed or any(row.cells()[len(header.spelled) :]):
+            raise UsageError(
+                f"In {path}, the row with id {person.id} does not fit the header: it has "
+                "too many cells or an unclosed quote. Export the gradebook again."
+            )
+
+
+def read_canvas(sheet: Sheet, header: Row, rows: list[Row]) -> Export | None:
+    titles = [title.lower() for title in header.cells()]
+    if "id" not in titles or not {"student", "lastname"} & set(titles):
+        return None
+    id_column = titles.index("id")
+    alias_columns = [index for index, title in enumerate(titles) if title in CANVAS_ALIASES]
+    people = []
+    points = Row([], "")
+    for row in rows:
+        if match := CANVAS_ID.fullmatch(row[id_column]):
+            aliases = [row[index] for index in alias_columns]
+            if "lastname" in titles:
+                aliases.append(f"{row[0]} {row[1]}")
+            people.append(Person(row, match[1], aliases))
+        elif "points possible" in map(str.lower, row.cells()):
+            points = row
+    columns = [
+        Column(index, title, points[index])
+        for index, title in enumerate(header.cells())
+        if CANVAS_ASSIGNMENT.fullmatch(title) and not points[index].startswith("(")
+    ]
+    return Export("Canvas", sheet, people, columns)
+
+
+def read_moodle(sheet: Sheet, header: Row, rows: list[Row]) -> Export | None:
+    """The headers are in the teacher's language, so the worksheet is known by its shape."""
+    titles = header.cells()
+    id_column = titles.index("Identifier") if "Identifier" in titles else 0
+    rows = [row for row in rows if MOODLE_ID.fullmatch(row[id_column])]
+    if not rows or sum(map(bool, titles)) < 2 or MOODLE_ID.fullmatch(titles[id_column]):
+        return None
+    grade = moodle_grade_column(titles, rows)
+    if grade is None:
+        return None
+    people = [
+        Person(row, MOODLE_ID.findall(row[id_column])[0], row.cells()[:grade]) for row in rows
+    ]
+    # Next comes the maximum grade or the words of a scale, unless that column has been deleted.
+    points = constant(rows, grade + 1)
+    is_scale = " " in points and "(" not in header[grade + 1]
+    if read_number(points) is None and not is_scale:
+        points = ""
+    return Export("Moodle", sheet, people, [Column(grade, titles[grade], points)])
+
+
+def moodle_grade_column(titles: list[str], rows: list[Row]) -> int | None:
+    # "Grade" comes back in "Last modified (grade)", "Zuletzt geändert (Bewertung)" and the like.
+    lowered = [title.lower() for title in titles]
+    echoed = {"grade", *re.findall(r"\((.+?)\)", "\n".join(lowered))}
+    found = [index for index, title in enumerate(lowered) if title in echoed]
+    if not found:
+        # Otherwise it is the column of marks that the maximum grade follows.
+        found = [
+            index
+            for index in range(1, len(titles) - 2)
+            if read_number(constant(rows, index + 1))
+            and all(not row[index] or read_number(row[index]) is not None for row in rows)
+        ]
+    return found[0] if len(found) == 1 else None
+
+
+def constant(rows: list[Row], column: int) -> str:
+    """What every row has in a column, or "" if they differ."""
+    values = {row[column] for row in rows}
+    return values.pop() if len(values) == 1 else ""
