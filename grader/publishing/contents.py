@@ -5,15 +5,13 @@ same run shows whether somebody has written an answer into an exercise.
 """
 
 import shutil
-from collections.abc import Iterator
 from pathlib import Path
 
 from grader.errors import UsageError
-from grader.marking.finding import find_key
+from grader.marking.finding import find_key, lesson_names
 from grader.marking.items import mark
-from grader.marking.key import Key
 from grader.marking.records import records_in
-from grader.publishing.course import PACKAGE, built_in_lessons, key_beside
+from grader.publishing.course import built_in_lessons, key_beside
 from grader.publishing.outputs import RunFailed, fresh_run, serialise
 
 
@@ -31,11 +29,12 @@ def choose_lessons(added: list[Path]) -> list[Path]:
 
 
 def own_lessons(path: Path) -> list[Path]:
-    """A key marks a notebook as a lesson. Without one it may be anybody's, and private."""
+    """In a folder, a key marks a notebook as a lesson. Any other may be private."""
     if not path.exists():
         raise UsageError(f"{path} does not exist.")
-    candidates = sorted(path.glob("*.ipynb")) if path.is_dir() else [path]
-    lessons = [notebook for notebook in candidates if key_beside(notebook).is_file()]
+    if not path.is_dir():
+        return [path]
+    lessons = [file for file in sorted(path.glob("*.ipynb")) if key_beside(file).is_file()]
     if not lessons:
         raise UsageError(f"found no lesson in {path}. A lesson is NAME.ipynb beside NAME_key.py.")
     return lessons
@@ -49,18 +48,14 @@ def stage(lesson: Path, folder: Path) -> None:
         raise UsageError(f"{lesson} cannot be published, because {failure}") from failure
 
     records = records_in(notebook)
-    for key in keys_used(records, lesson.parent):
+    for name in {record["lesson"] for record in records} & set(lesson_names([lesson.parent])):
+        key = find_key(name, [lesson.parent])
         for item in mark(key, records, [], None):
             if item.kind == "exercise" and item.status in ("pass", "fail"):
                 raise UsageError(
                     f"{lesson} holds an answer to the exercise `{item.id}`, which everybody would "
                     "see. Put `raise NotImplementedError` back in its place."
                 )
-        if not key.path.resolve().is_relative_to(PACKAGE):
+        if name not in lesson_names():
             shutil.copyfile(key.path, folder / key.path.name)
     (folder / lesson.name).write_bytes(serialise(notebook))
-
-
-def keys_used(records: list, folder: Path) -> Iterator[Key]:
-    names = {record.get("lesson") for record in records}
-    return (find_key(name, [folder]) for name in names if name)

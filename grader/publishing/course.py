@@ -1,5 +1,6 @@
 """The six lessons: where they are installed, and how a student gets copies to write in."""
 
+import re
 from pathlib import Path
 
 from grader.errors import UsageError
@@ -14,9 +15,14 @@ def built_in_lessons() -> list[Path]:
     return sorted(folder.glob("*.ipynb"))
 
 
+def lesson_name(notebook: Path) -> str:
+    """A number in front of a notebook's name only puts it in order."""
+    return re.sub(r"^\d+_", "", notebook.stem)
+
+
 def key_beside(notebook: Path) -> Path:
     """Where the key of an instructor's own lesson is."""
-    return notebook.with_name(f"{notebook.stem}_key.py")
+    return notebook.with_name(f"{lesson_name(notebook)}_key.py")
 
 
 def make_folder(folder: Path) -> None:

@@ -16,8 +16,10 @@ from nbclient.exceptions import CellExecutionError, CellTimeoutError, DeadKernel
 from nbformat import NotebookNode
 
 from grader.errors import UsageError
+from grader.marking.records import attempts_in, records_in
+from grader.output import WIDGET_VIEW
+from grader.running.notebook import UnusableNotebook, read_notebook
 
-WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
 CELL_SECONDS = 300
 KERNELSPEC = {"display_name": "Python 3", "language": "python", "name": "python3"}
 LANGUAGE_INFO = {"name": "python"}
@@ -31,36 +33,26 @@ class RunFailed(Exception):
     """The notebook did not give outputs that are fit to store."""
 
 
-def find_notebooks(paths: list[Path]) -> list[Path]:
-    found = []
-    for path in paths:
-        inside = sorted(path.glob("*.ipynb")) if path.is_dir() else [path]
-        if not inside:
-            raise UsageError(f"{path} holds no notebook")
-        found += inside
-    return found
-
-
-def read_notebook(path: Path) -> NotebookNode:
+def load(path: Path) -> NotebookNode:
     try:
-        return nbformat.read(path, as_version=4)
-    except ValueError as error:
-        raise UsageError(f"{path} is not a notebook: {error}") from error
+        saved = read_notebook(path).saved
+        nbformat.validate(saved, version=4, relax_add_props=True)
+    except UnusableNotebook as error:
+        raise UsageError(f"{path}: {error}") from error
+    except nbformat.ValidationError as error:
+        raise UsageError(f"{path}: the notebook is damaged: {error.message}") from error
+    return nbformat.v4.to_notebook(saved)
 
 
 def holds_predictions(notebook: NotebookNode) -> bool:
     """Has somebody committed a prediction that is saved in this notebook?"""
-    if not any(cell.get("outputs") for cell in notebook.cells):
-        return False
-    from grader.marking.records import attempts_in, records_in
-
     records = records_in(notebook)
-    lessons = {str(record.get("lesson")) for record in records}
+    lessons = {record["lesson"] for record in records}
     return any(attempts_in(records, lesson) for lesson in lessons)
 
 
 def refuse_answered(path: Path) -> None:
-    if holds_predictions(read_notebook(path)):
+    if holds_predictions(load(path)):
         raise UsageError(
             f"{path} holds committed predictions, and refreshing it would drop them. "
             "If they are only your own trial answers, add --discard-predictions."
@@ -82,7 +74,7 @@ def refresh(path: Path) -> bool:
 
 
 def fresh_run(path: Path) -> NotebookNode:
-    notebook = read_notebook(path)
+    notebook = load(path)
     execute(notebook, keys=sorted(path.parent.glob("*_key.py")))
     tidy(notebook)
     return notebook

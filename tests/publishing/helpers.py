@@ -1,10 +1,16 @@
 """Running the command as a user does, and small notebooks to run it on."""
 
+import csv
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import nbformat
+
+from grader.marking.predictions import Form
+from grader.marking.records import Attempt, records_in
+from grader.tutor.journal import Journal
 
 ROOT = Path(__file__).resolve().parents[2]
 LESSONS = sorted((ROOT / "lessons").glob("*.ipynb"))
@@ -46,3 +52,36 @@ def edit_notebook(path, old, new):
     [cell] = [cell for cell in notebook.cells if cell.cell_type == "code" and old in cell.source]
     cell.source = cell.source.replace(old, new)
     nbformat.write(notebook, path)
+
+
+def solve_the_exercise(path):
+    edit_notebook(path, "raise NotImplementedError", "return jax.grad(lambda x: jnp.sum(x**4))(x)")
+
+
+def commit_a_prediction(path, answer):
+    """Answer the new lesson's question, as its box does, in the journal and the saved notebook."""
+    attempt = Attempt(
+        id="doubled",
+        time="2026-01-01T00:00:00+00:00",
+        form=Form.NUMBERS.value,
+        inputs={"x": [2.0, -4.0, 6.0]},
+        result=[12.0, 48.0, 108.0],
+        answer=answer,
+    )
+    Journal(path.parent, "powers").add(attempt)
+    notebook = nbformat.read(path, as_version=4)
+    [record] = [record for record in records_in(notebook) if record["id"] == "doubled"]
+    record["attempts"] = [attempt.to_json()]
+    nbformat.write(notebook, path)
+
+
+def grades(results):
+    with (results / "grades.csv").open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def hand_in(notebook, folder):
+    """Put the notebook in a class of one."""
+    (folder / "Student 01").mkdir(parents=True, exist_ok=True)
+    shutil.copy(notebook, folder / "Student 01")
+    return folder

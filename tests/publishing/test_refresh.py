@@ -3,12 +3,12 @@ import sys
 import nbformat
 import pytest
 
-from tests.publishing.helpers import jax4py, succeed, write_notebook
+from tests.publishing.helpers import commit_a_prediction, jax4py, succeed, write_notebook
 
 SHOW_A_WIDGET = """
 import ipywidgets
 from grader.output import Output
-Output("text", "<b>html</b>", widget=ipywidgets.Button(), record={"version": 1, "id": "kept"});
+_ = Output("text", "<b>html</b>", widget=ipywidgets.Button(), record={"version": 1, "id": "kept"})
 """
 PRINT_SLOWLY = """
 import time
@@ -93,3 +93,18 @@ def test_what_is_not_a_notebook_is_named(tmp_path, content):
     assert finished.returncode == 2
     assert "odd.ipynb" in finished.stderr
     assert "Traceback" not in finished.stderr
+
+
+def test_committed_predictions_are_dropped_only_on_request(course):
+    path = course / "07_powers.ipynb"
+    clean = path.read_bytes()
+    commit_a_prediction(path, "12 48 108")
+    answered = path.read_bytes()
+
+    refused = jax4py("refresh", course)
+    assert refused.returncode == 2
+    assert "--discard-predictions" in refused.stderr
+    assert path.read_bytes() == answered
+
+    assert jax4py("refresh", course, "--discard-predictions").returncode == 0
+    assert path.read_bytes() == clean

@@ -1,0 +1,33 @@
+"""The answer key of this lesson. Its formulas use NumPy alone, never the engine that they check."""
+
+from grader import Key, Mistake
+
+key = Key("starter", "The slope of a power")
+
+EXPONENT_KEPT = Mistake(
+    "exponent not lowered",
+    "The power rule brings the exponent down and also lowers it by one.",
+)
+
+key.reference("gradient", "Gradient of the sum of cubes", lambda x: 3 * x**2)
+
+key.prediction(
+    "doubled",
+    "Gradient at twice the point",
+    "What is the gradient at this point?",
+    lambda x: 3 * x**2,
+    explanation="Each entry is 3x², so doubling the point multiplies the gradient by four.",
+    mistakes=[EXPONENT_KEPT.giving(lambda x: 3 * x**3)],
+)
+
+key.exercise(
+    "fourth_power_gradient",
+    "Gradient of the sum of fourth powers",
+    lambda x: 4 * x**3,
+    inputs=lambda rng: {"x": rng.uniform(-2, 2, size=3).astype("float32")},
+    hints=[
+        "Write a function that returns the sum of the fourth powers, as one number.",
+        "`jax.grad` turns that function into another, which you then call on `x`.",
+    ],
+    mistakes=[EXPONENT_KEPT.giving(lambda x: 4 * x**4)],
+)

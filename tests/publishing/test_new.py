@@ -1,0 +1,90 @@
+"""A new lesson works with every command as it stands. test_site.py takes it to the browser."""
+
+import json
+import sys
+
+import pytest
+
+from tests.publishing.helpers import (
+    JAX4PY,
+    commit_a_prediction,
+    edit_notebook,
+    grades,
+    hand_in,
+    jax4py,
+    solve_the_exercise,
+    succeed,
+)
+
+NOTEBOOK = "07_powers.ipynb"
+
+
+def checked(path):
+    finished = jax4py("check", path, "--json")
+    [report] = json.loads(finished.stdout)
+    return finished.returncode, {item["kind"]: item for item in report["items"]}
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+def test_it_writes_a_notebook_and_a_key(new_course):
+    assert set(contents(new_course)) == {NOTEBOOK, "powers_key.py"}
+
+
+def test_nbval_passes(course):
+    assert "6 passed" in succeed(sys.executable, "-m", "pytest", "--nbval", ".", cwd=course)
+
+
+def test_check_passes(course):
+    code, items = checked(course)
+    assert code == 0
+    assert items["reference"]["actual"] == [3, 12, 27]
+    assert items["prediction"]["status"] == items["exercise"]["status"] == "unanswered"
+
+
+def test_its_mistake_is_named(course):
+    commit_a_prediction(course / NOTEBOOK, "24, -192, 648")
+    edit_notebook(course / NOTEBOOK, "raise NotImplementedError", "return 4 * x**4")
+    code, items = checked(course)
+    assert code == 1
+    assert "exponent not lowered" in items["prediction"]["message"]
+    assert "exponent not lowered" in items["exercise"]["message"]
+
+
+def test_lab_leaves_it_beside_the_six_lessons(course):
+    before = contents(course)
+    succeed(*JAX4PY, "lab", course, "--copy-only")
+    assert before.items() < contents(course).items()
+
+
+def test_grade_marks_it_with_the_instructors_key(course, program, tmp_path):
+    program("bwrap")
+    commit_a_prediction(course / NOTEBOOK, "12 48 108")
+    solve_the_exercise(course / NOTEBOOK)
+    submissions = hand_in(course / NOTEBOOK, tmp_path / "class")
+    succeed(*JAX4PY, "grade", submissions, "--keys", course, "--out", tmp_path / "results")
+    [row] = grades(tmp_path / "results")
+    assert row["lesson"] == "powers"
+    assert float(row["score"]) == float(row["max_score"]) > 0
+
+
+@pytest.mark.parametrize("existing", ["mine.ipynb", "mine_key.py"])
+def test_it_never_overwrites(tmp_path, existing):
+    (tmp_path / existing).write_bytes(b"my work")
+    finished = jax4py("new", "mine", cwd=tmp_path)
+    assert finished.returncode == 2
+    assert f"{existing} already exists" in finished.stderr
+    assert contents(tmp_path) == {existing: b"my work"}
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [("chain rule", "cannot name"), ("", "cannot name"), ("01_scalar_loss", "built-in")],
+)
+def test_an_unusable_name_is_explained(tmp_path, name, cause):
+    finished = jax4py("new", name, cwd=tmp_path)
+    assert finished.returncode == 2
+    assert cause in finished.stderr
+    assert contents(tmp_path) == {}

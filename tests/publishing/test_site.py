@@ -1,0 +1,96 @@
+"""The built site in a real browser, under a sub-path, with every other request blocked."""
+
+import json
+
+import pytest
+from playwright.sync_api import expect
+
+from grader.marking.finding import find_key
+from grader.marking.items import mark
+from grader.marking.records import attempts_in, records_in
+from tests.publishing.helpers import JAX4PY, LESSONS, ROOT, grades, hand_in, succeed
+from tests.publishing.site_visit import PATIENCE_MS, Visit, hosted
+
+
+@pytest.fixture(scope="module")
+def site(program, new_course, tmp_path_factory):
+    program("npm")
+    folder = tmp_path_factory.mktemp("host") / "autodiff"
+    succeed(*JAX4PY, "site", folder, "--add", new_course)
+    return folder
+
+
+@pytest.fixture
+def visit(browser, site):
+    blocked = []
+
+    def block(route):
+        blocked.append(route.request.url)
+        route.abort()
+
+    with hosted(site) as host, browser.new_context() as context:
+        context.route(lambda url: not url.startswith(host.url), block)
+        yield Visit(context, host.url)
+    # The browser asks for this icon of its own accord.
+    assert [url for url in blocked if not url.endswith("/favicon.ico")] == []
+
+
+def test_it_holds_the_lessons_and_the_added_key_and_no_path_of_this_machine(site):
+    published = {path.name for path in (site / "files").iterdir()}
+    assert published == {path.name for path in LESSONS} | {"07_powers.ipynb", "powers_key.py"}
+    for file in site.rglob("*.json"):
+        assert str(ROOT) not in file.read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("lesson", LESSONS, ids=lambda path: path.stem)
+def test_a_lesson_runs_and_matches_its_references(visit, lesson, tmp_path):
+    visit.open(lesson.name)
+    visit.run_all()
+    notebook = json.loads(visit.download(tmp_path / lesson.name).read_bytes())
+
+    original = json.loads(lesson.read_bytes())
+    assert sources(notebook) == sources(original)
+    assert "widget-view" in str(notebook), "these must be the browser's own outputs"
+    key = find_key(original["metadata"]["jax4py"]["lesson"])
+    statuses = {(item.kind, item.status) for item in mark(key, records_in(notebook), [], None)}
+    assert statuses == {
+        ("reference", "pass"),
+        ("prediction", "unanswered"),
+        ("exercise", "unanswered"),
+    }
+
+
+def sources(notebook):
+    return ["".join(cell["source"]) for cell in notebook["cells"]]
+
+
+def test_a_prediction_outlasts_a_reload_and_is_graded(visit, program, tmp_path):
+    program("bwrap")
+    visit.open(LESSONS[0].name)
+    assert "0 of" in visit.run_all()
+    boxes = visit.notebook.locator(".jax4py-box")
+    fields = boxes.get_by_role("textbox")
+    fields.first.fill("987")
+    fields.first.press("Enter")
+    expect(boxes.filter(has_text="987")).to_contain_text("Not quite", timeout=PATIENCE_MS)
+
+    # Nothing was saved, so only the journal can bring the answer back.
+    visit.open(LESSONS[0].name)
+    assert "1 of" in visit.run_all()
+    expect(visit.notebook.locator(".widget-html", has_text="987")).to_contain_text("Not quite")
+
+    submissions = hand_in(visit.download(tmp_path / LESSONS[0].name), tmp_path / "class")
+    succeed(*JAX4PY, "grade", submissions, "--out", tmp_path / "results")
+    [row] = grades(tmp_path / "results")
+    assert row["lesson"] == "scalar_loss"
+    assert 0 < float(row["score"]) < float(row["max_score"])
+
+
+def test_an_added_lesson_finds_its_key_and_records_show_me(visit, tmp_path):
+    visit.open("07_powers.ipynb")
+    assert "1 of 1 worked examples" in visit.run_all()
+    visit.notebook.get_by_role("button", name="Show me").click()
+    visit.notebook.get_by_text("Shown without a prediction.", exact=True).wait_for()
+    notebook = json.loads(visit.download(tmp_path / "powers.ipynb").read_bytes())
+    [attempt] = attempts_in(records_in(notebook), "powers")
+    assert (attempt.id, attempt.answer) == ("doubled", None)
