@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass
 
 from grader.classroom.exports import Column, Export
+from grader.classroom.numbering import lesson_numbers
 from grader.classroom.sheet import read_number
 from grader.errors import UsageError
-from grader.publishing.course import built_in_lessons
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ def find_column(text: str, columns: list[Column]) -> Column:
 def named_after_lessons(
     columns: list[Column], lessons: dict[str, str]
 ) -> list[tuple[Column, tuple[str, ...]]]:
-    numbers = {path.stem[3:]: int(path.stem[:2]) for path in built_in_lessons()}
+    numbers = lesson_numbers()
     pairs: list[tuple[Column, tuple[str, ...]]] = []
     for name, title in lessons.items():
         phrases = [words(name), words(title)]

@@ -11,7 +11,7 @@ from pathlib import Path
 from grader.classroom.columns import Target, choose_targets
 from grader.classroom.exports import Export, read_export
 from grader.classroom.results import Download, Result
-from grader.classroom.roster import Owner, match_students
+from grader.classroom.roster import Owner, match_students, who
 from grader.classroom.sheet import Row, read_number, write_number
 from grader.errors import UsageError
 
@@ -82,16 +82,17 @@ class Gradebook:
         for person in self.export.people:
             self.rows[person.id].append(person.row)
         self.decimal = decimal_mark(self.export)
-        self.marks: dict[Owner, Marks] = defaultdict(Marks)
+        self.marks: dict[Owner, Marks] = {}
         self.max_scores: dict[str, float] = {}
 
-    def add(self, result: Result) -> None:
-        marks = self.marks[result.submission.owner]
-        if result.score is None:
-            marks.not_graded.add(result.lesson)
-        else:
-            marks.scores[result.lesson] = result.score
-            self.max_scores[result.lesson] = result.max_score or 0
+    def add_student(self, results: list[Result]) -> None:
+        marks = self.marks[results[0].submission.owner] = Marks()
+        for result in results:
+            if result.score is None:
+                marks.not_graded.add(result.lesson)
+            else:
+                marks.scores[result.lesson] = result.score
+                self.max_scores[result.lesson] = result.max_score or 0
 
     def fill(self) -> Filled:
         filled = Filled(self.export.platform)
@@ -178,8 +179,3 @@ def decimal_mark(export: Export) -> str:
         if read_number(cell) is not None and {".", ","} & set(cell):
             return max(".,", key=cell.rfind)
     return "," if export.sheet.delimiter == ";" else "."
-
-
-def who(owner: Owner) -> str:
-    name, id = owner
-    return f"{name} ({id})" if id and id != name else name

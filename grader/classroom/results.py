@@ -2,9 +2,10 @@
 
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
-from grader.marking.items import Item
+if TYPE_CHECKING:
+    from grader.marking.items import Item  # It loads NumPy, which `--help` must not wait for.
 
 Mode = Literal["sandbox", "saved", "no sandbox"]
 
@@ -36,7 +37,8 @@ class Download:
     """Everything in a download. Each student's submissions are side by side, earliest first."""
 
     submissions: list[Submission]
-    #: Where the names show that it came from: "Canvas", "Moodle", "Blackboard" or "folders".
+    #: Where the names show that it came from: "Canvas", "anonymous Canvas", "Moodle",
+    #: "Blackboard" or "folders".
     layout: str
 
 
@@ -48,13 +50,24 @@ class Result:
     #: The key's name and title, or "" when the file is no lesson that we know.
     lesson: str = ""
     title: str = ""
-    items: list[Item] = field(default_factory=list)
+    items: list["Item"] = field(default_factory=list)
     score: float | None = None
     max_score: float | None = None
     #: Why there is no score, or anything else that the instructor should know.
     note: str = ""
     #: The first exception that a cell raised, which often explains the later ones.
     first_error: str = ""
+
+    def of_kind(self, kind: str) -> list["Item"]:
+        """The key's own items of one kind, without any that were pasted from elsewhere."""
+        return [item for item in self.items if item.kind == kind and item.known]
+
+    def passed(self, kind: str) -> int:
+        return sum(item.status == "pass" for item in self.of_kind(kind))
+
+    @property
+    def committed(self) -> int:
+        return sum(item.committed for item in self.of_kind("prediction"))
 
     def to_json(self) -> dict[str, Any]:
         data = asdict(self)
@@ -63,6 +76,8 @@ class Result:
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Result":
+        from grader.marking.items import Item
+
         submission = Submission(**data["submission"])
         items = [Item(**item) for item in data["items"]]
         return cls(**{**data, "submission": submission, "items": items})

@@ -45,3 +45,8 @@ def spellings(name: str) -> set[str]:
     """Forms that "Last, First", "first_last" and "lastfirst" have in common."""
     words = re.findall(r"[^\s,._@-]+", unicodedata.normalize("NFC", name).casefold())
     return {"".join(words), " ".join(sorted(words))} - {""}
+
+
+def who(owner: Owner) -> str:
+    name, id = owner
+    return f"{name} ({id})" if id and id != name else name

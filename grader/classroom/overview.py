@@ -1,0 +1,139 @@
+"""How the class did, gathered one result at a time so that no notebook's answers are kept."""
+
+import statistics
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from grader.classroom.results import Result, Submission
+from grader.marking.items import Item
+
+BANDS = 10
+
+
+@dataclass
+class Question:
+    """A prediction or an exercise. A prediction counts by its first try."""
+
+    lesson: str
+    kind: str
+    title: str
+    right: int = 0
+    wrong: int = 0
+    skipped: int = 0
+    mistakes: Counter[str] = field(default_factory=Counter)
+
+    @property
+    def total(self) -> int:
+        return self.right + self.wrong + self.skipped
+
+
+@dataclass
+class MistakeCount:
+    lesson: str
+    name: str
+    #: "" once two students were told different things, such as which entry is wrong.
+    advice: str
+    students: int = 0
+    questions: Counter[str] = field(default_factory=Counter)
+
+
+@dataclass
+class Spread:
+    """One lesson's marks."""
+
+    title: str
+    max_score: float
+    scores: Counter[float] = field(default_factory=Counter)
+    committed: int = 0
+    right_first_try: int = 0
+
+    @property
+    def median(self) -> float:
+        return statistics.median(self.scores.elements())
+
+    @property
+    def bands(self) -> list[int]:
+        """How many marks lie in each tenth of the maximum. Full marks are in the last."""
+        counts = [0] * BANDS
+        for score, count in self.scores.items():
+            band = int(round(BANDS * score / self.max_score, 6)) if self.max_score else BANDS
+            counts[min(band, BANDS - 1)] += count
+        return counts
+
+
+class Line(NamedTuple):
+    """A row of the class list."""
+
+    submission: Submission
+    lesson: str
+    score: float | None
+    max_score: float | None
+    note: str
+    page: str
+
+
+class Overview:
+    def __init__(self) -> None:
+        self.students = 0
+        self.lines: list[Line] = []
+        self.lessons: dict[str, Spread] = {}
+        self.questions: dict[tuple[str, str], Question] = {}
+        self.mistakes: dict[tuple[str, str], MistakeCount] = {}
+
+    def add_student(self, results: list[Result], page: str) -> None:
+        self.students += 1
+        for result in results:
+            marks = result.score, result.max_score
+            self.lines.append(Line(result.submission, result.lesson, *marks, result.note, page))
+            if result.score is not None:
+                self.add_marks(result, result.score)
+
+    def add_marks(self, result: Result, score: float) -> None:
+        lesson = result.lesson
+        spread = self.lessons.setdefault(lesson, Spread(result.title, result.max_score or 0))
+        spread.scores[score] += 1
+        spread.committed += result.committed
+        spread.right_first_try += result.passed("prediction")
+
+        # References are left out: a student who changes one is exploring, as the lessons ask.
+        items = result.of_kind("prediction") + result.of_kind("exercise")
+        for item in items:
+            self.add_answer(lesson, item)
+        for name in {item.mistake for item in items if item.mistake}:
+            self.mistakes[lesson, name].students += 1
+
+    def add_answer(self, lesson: str, item: Item) -> None:
+        question = self.questions.setdefault(
+            (lesson, item.id), Question(lesson, item.kind, item.title)
+        )
+        question.right += item.status == "pass"
+        question.wrong += item.status == "fail"
+        question.skipped += item.status not in ("pass", "fail")
+        if item.mistake:
+            question.mistakes[item.mistake] += 1
+            advice = advice_of(item)
+            mistake = self.mistakes.setdefault(
+                (lesson, item.mistake), MistakeCount(lesson, item.mistake, advice)
+            )
+            mistake.questions[item.title] += 1
+            if mistake.advice != advice:
+                mistake.advice = ""
+
+    def hardest(self) -> list[Question]:
+        """By the number of students, so that one stray notebook does not head the list."""
+        missed = [
+            question for question in self.questions.values() if question.right < question.total
+        ]
+        return sorted(missed, key=lambda each: (-each.wrong - each.skipped, -each.wrong))
+
+    def commonest(self) -> list[MistakeCount]:
+        return sorted(self.mistakes.values(), key=lambda mistake: -mistake.students)
+
+    def not_graded(self) -> list[Line]:
+        return [line for line in self.lines if line.score is None]
+
+
+def advice_of(item: Item) -> str:
+    """The message without the mistake's name, which the pages set apart."""
+    return item.message.replace(f"Likely mistake: {item.mistake}. ", "", 1)

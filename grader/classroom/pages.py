@@ -1,0 +1,104 @@
+"""The feedback pages and the class page: single files with no script and nothing to fetch."""
+
+import hashlib
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import jinja2
+import numpy as np
+from markupsafe import Markup, escape
+
+from grader.classroom.gradebook import Filled
+from grader.classroom.numbering import course_order, lesson_numbers
+from grader.classroom.overview import Overview, advice_of
+from grader.classroom.results import Result, RunInfo, Submission
+from grader.classroom.sheet import write_number
+from grader.marking import values
+
+GRID_ROWS = 8
+GRID_COLUMNS = 6
+SHOWN_CHARACTERS = 2000
+NAME_LENGTH = 40
+
+HOW_MARKED = {
+    "sandbox": "Each notebook was run afresh in a sandbox.",
+    "no sandbox": "Each notebook was run afresh with no sandbox (--no-sandbox).",
+    "saved": "Nothing was run: the marks come from the outputs saved in each notebook (--saved).",
+}
+
+
+class Pages:
+    def __init__(self, run: RunInfo):
+        self.numbers = lesson_numbers()
+        self.taken: set[str] = set()
+        self.templates = jinja2.Environment(
+            loader=jinja2.PackageLoader("grader.classroom"),
+            autoescape=True,
+            undefined=jinja2.StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+            auto_reload=False,
+        )
+        self.templates.globals.update(
+            run=run, how_marked=HOW_MARKED[run.mode], lesson_label=self.lesson_label
+        )
+        self.templates.filters.update(
+            advice=advice_of, count=count, grid=grid, number=write_number, prose=prose, text=text
+        )
+
+    def lesson_label(self, lesson: str) -> str:
+        return f"Lesson {self.numbers[lesson]}" if lesson in self.numbers else lesson
+
+    def in_course_order(self, results: list[Result]) -> list[Result]:
+        return sorted(results, key=lambda result: course_order(result.lesson, self.numbers))
+
+    def name_for(self, submission: Submission) -> str:
+        """A file name that is legal everywhere, and that no other student has."""
+        name = "-".join(re.findall(r"\w+", submission.student))[:NAME_LENGTH] or "student"
+        if submission.id not in ("", submission.student):
+            name += "_" + "-".join(re.findall(r"\w+", submission.id))[:NAME_LENGTH]
+        if name.casefold() in self.taken or re.fullmatch(r"(?i)con|prn|aux|nul|(com|lpt).", name):
+            name += "_" + hashlib.sha256(ascii(submission.owner).encode()).hexdigest()[:8]
+        self.taken.add(name.casefold())
+        return f"feedback/{name}.html"
+
+    def feedback(self, results: list[Result]) -> Iterator[str]:
+        template = self.templates.get_template("feedback.html")
+        return template.generate(student=results[0].submission, results=results)
+
+    def class_page(self, overview: Overview, gradebook: Filled | None) -> Iterator[str]:
+        lessons = sorted(overview.lessons, key=lambda lesson: course_order(lesson, self.numbers))
+        template = self.templates.get_template("class.html")
+        return template.generate(overview=overview, lessons=lessons, gradebook=gradebook)
+
+
+def count(number: float, noun: str) -> str:
+    return f"{write_number(number)} {noun}{'' if number == 1 else 's'}"
+
+
+def prose(words: str) -> Markup:
+    """Escaped text in which `backticks` mark code."""
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(words[:SHOWN_CHARACTERS])))
+
+
+def grid(value: Any) -> list[list[str]]:
+    """A small matrix as rows of text. Anything else has no rows."""
+    try:
+        array = values.from_json(value)
+    except values.Unusable:
+        return []
+    fits = array.ndim == 2 and len(array) <= GRID_ROWS and array.shape[1] <= GRID_COLUMNS
+    if not fits or not np.size(array):
+        return []
+    return [[values.number_text(number) for number in row] for row in array]
+
+
+def text(value: Any) -> str:
+    if isinstance(value, bool):
+        return "Yes" if value else "No"
+    if isinstance(value, dict):
+        return "\n".join(f"{name}: {text(part)}" for name, part in value.items())
+    if isinstance(value, str):
+        return value[:SHOWN_CHARACTERS]
+    return values.as_text(values.from_json(value))

@@ -1,0 +1,108 @@
+"""Write everything that comes out of a grading run, one student at a time."""
+
+import csv
+import itertools
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from grader.classroom.gradebook import Filled, Gradebook
+from grader.classroom.grades import COLUMNS, grades_row
+from grader.classroom.outbox import Outbox, read_fingerprints
+from grader.classroom.overview import Overview
+from grader.classroom.pages import HOW_MARKED, Pages, count
+from grader.classroom.results import Result, RunInfo
+from grader.classroom.roster import who
+from grader.errors import UsageError
+
+GRADES = "grades.csv"
+GRADEBOOK = "gradebook.csv"
+CLASS_PAGE = "class.html"
+LINES_PRINTED = 20
+LINE_LENGTH = 300
+
+
+@dataclass(frozen=True)
+class Written:
+    #: What to tell the instructor.
+    summary: str
+    not_graded: int
+
+
+def check_output(out: Path, gradebook: Gradebook | None = None) -> None:
+    """Refuse, before the long run, a folder that the reports could not go into."""
+    for folder in (out, out / "feedback"):
+        if folder.exists() and not folder.is_dir():
+            raise UsageError(f"{folder} is a file, where a folder is needed. Choose another --out.")
+    for path in (out / GRADES, out / GRADEBOOK, out / CLASS_PAGE):
+        if path.is_dir():
+            raise UsageError(f"{path} is a folder, where a file is needed. Choose another --out.")
+        if gradebook and path.exists() and path.samefile(gradebook.path):
+            raise UsageError(f"The results would replace {path}. Move it, or choose another --out.")
+    read_fingerprints(out)
+
+
+def write_reports(
+    results: Iterable[Result], run: RunInfo, out: Path, gradebook: Gradebook | None = None
+) -> Written:
+    """`results` is read once, and must have each student's results side by side."""
+    check_output(out, gradebook)
+    outbox = Outbox(out)
+    pages = Pages(run)
+    overview = Overview()
+
+    # Without the byte order mark, Excel garbles every name that is not ASCII.
+    grades = outbox.draft(GRADES).open("w", encoding="utf-8-sig", errors="replace", newline="")
+    with grades:
+        table = csv.DictWriter(grades, COLUMNS)
+        table.writeheader()
+        for _, group in itertools.groupby(results, lambda result: result.submission.owner):
+            own = pages.in_course_order(list(group))
+            page = pages.name_for(own[0].submission)
+            outbox.write(page, pages.feedback(own))
+            table.writerows(grades_row(result, page) for result in own)
+            overview.add_student(own, page)
+            if gradebook:
+                gradebook.add_student(own)
+
+    filled = gradebook.fill() if gradebook else None
+    if filled:
+        outbox.draft(GRADEBOOK).write_bytes(filled.data)
+    outbox.write(CLASS_PAGE, pages.class_page(overview, filled))
+    kept = outbox.publish()
+    return Written(summary(overview, run, out, filled, kept), len(overview.not_graded()))
+
+
+def summary(
+    overview: Overview, run: RunInfo, out: Path, filled: Filled | None, kept: list[Path]
+) -> str:
+    not_graded = overview.not_graded()
+    graded = count(len(overview.lines) - len(not_graded), "notebook")
+    lines = [f"Graded {graded} from {count(overview.students, 'student')}. {HOW_MARKED[run.mode]}"]
+    if not_graded:
+        lines += ["", f"Not graded ({len(not_graded)}):"]
+        lines += listed([(who(line.submission.owner), line.note) for line in not_graded])
+    if filled:
+        lines += ["", f"{filled.platform} gradebook:"]
+        lines += [f"  {column}" for column in filled.columns] + listed(filled.remarks)
+    if kept:
+        lines += ["", "Files of yours were in the way, and were renamed:"]
+        lines += [f"  {path}" for path in kept]
+
+    lines += ["", f"Marks:     {out / GRADES}"]
+    if filled:
+        lines.append(f"Upload:    {out / GRADEBOOK}")
+    lines += [f"Feedback:  {out / 'feedback'}", f"Open next: {out / CLASS_PAGE}"]
+    return "\n".join(lines)
+
+
+def listed(remarks: list[tuple[str, str]]) -> list[str]:
+    lines = [for_terminal(f"  {name}: {remark}") for name, remark in remarks[:LINES_PRINTED]]
+    if len(remarks) > LINES_PRINTED:
+        lines.append(f"  ... and {len(remarks) - LINES_PRINTED} more, on the class page.")
+    return lines
+
+
+def for_terminal(line: str) -> str:
+    """A note can quote a student's error message, escape codes and all."""
+    return "".join(each if each.isprintable() else " " for each in line[:LINE_LENGTH])
