@@ -1,0 +1,1 @@
+"""What runs inside the kernel of `check` and `grade`. Nothing outside relies on its honesty."""

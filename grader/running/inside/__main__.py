@@ -1,0 +1,65 @@
+"""Starts an IPython kernel that limits itself: `python -m ... CONNECTION_FILE MEMORY_MB`."""
+
+import ctypes
+import os
+import signal
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from grader.running.limits import DISK, MB, PROCESSES
+
+PR_SET_PDEATHSIG = 1
+
+
+def main(connection_file: str, memory_mb: str) -> None:
+    limit_this_process(int(memory_mb) * MB)
+    # Nobody will attach a debugger, and importing one is a fifth of a kernel's start.
+    sys.modules["debugpy"] = None  # type: ignore[assignment]
+    # The user's start-up scripts must not affect a result, nor the run their history.
+    os.environ["IPYTHONDIR"] = str(Path(connection_file).parent)
+
+    import zmq
+    from ipykernel.kernelapp import IPKernelApp
+    from traitlets.config import Config
+
+    from grader.running.inside import accidents
+
+    class App(IPKernelApp):
+        def init_iopub(self, context: Any) -> None:
+            # By default, output that is not read fast enough is dropped, records and all.
+            context.setsockopt(zmq.SNDHWM, 0)
+            super().init_iopub(context)
+
+    config = Config()
+    config.HistoryManager.enabled = False
+    config.InteractiveShell.xmode = "Minimal"
+    app = App.instance(config=config, connection_file=connection_file, capture_fd_output=False)
+    app.initialize([])
+    accidents.contain(app.shell)
+    # Standard error is a pipe that is read only if the start fails, so it must not fill up.
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+    app.start()
+
+
+def limit_this_process(memory: int) -> None:
+    if sys.platform == "win32":
+        return
+    import resource
+
+    caps = {resource.RLIMIT_DATA: memory, resource.RLIMIT_FSIZE: DISK, resource.RLIMIT_CORE: 0}
+    if os.getppid() == 1:
+        # This counts all of a user's threads, so it suits only a sandbox, which counts its own.
+        caps[resource.RLIMIT_NPROC] = 16 * PROCESSES
+    for kind, cap in caps.items():
+        # A lower limit may be in force already, and macOS refuses some.
+        with suppress(ValueError, OSError):
+            resource.setrlimit(kind, (cap, cap))
+    if sys.platform == "linux":
+        # ipykernel's own watch on its parent is a thread, which a busy C loop starves.
+        ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,90 @@
+"""Turns a hang, a print loop, input() and exit() into exceptions that name their cause.
+
+An exception costs only the cell or the exercise in which it is raised, and the kernel lives on.
+"""
+
+import builtins
+import getpass
+import signal
+import sys
+import traceback
+from typing import Any, NoReturn
+
+from grader.running.limits import CELL_LINES, CELL_OUTPUT, MB
+
+
+class OutOfTime(KeyboardInterrupt):
+    """Not an Exception, so that `except Exception` in a loop does not swallow it."""
+
+
+class TooMuchOutput(Exception):
+    pass
+
+
+class Meter:
+    """Counts what a cell shows, in place of sending it: only records are read outside."""
+
+    def __init__(self) -> None:
+        self.reset()
+
+    def reset(self) -> None:
+        self._characters = self._lines = 0
+
+    def write(self, text: str) -> int:
+        self._characters += len(text)
+        self._lines += text.count("\n")
+        if self._characters > CELL_OUTPUT or self._lines > CELL_LINES:
+            self.reset()
+            limit = f"{CELL_OUTPUT // MB} MB or {CELL_LINES:,} lines"
+            raise TooMuchOutput(f"printed more than the output limit of {limit}")
+        return len(text)
+
+    def strip_display(self, message: dict[str, Any]) -> dict[str, Any] | None:
+        content = message["content"]
+        data, content["data"] = content.get("data"), {}
+        if content.get("metadata"):
+            return message
+        self.write(f"{message} {data}")
+        return None
+
+
+def contain(shell: Any) -> None:
+    meter = Meter()
+    sys.stdout.write = sys.stderr.write = meter.write  # type: ignore[method-assign, assignment]
+    shell.display_pub.register_hook(meter.strip_display)
+    shell.displayhook.write_format_data = lambda *shown: None
+    shell.ask_exit = sys.exit
+
+    def before_cell(info: Any) -> None:
+        meter.reset()
+        # The kernel puts its own versions of these back before every cell.
+        signal.signal(signal.SIGINT, _out_of_time)
+        builtins.input = getpass.getpass = _no_input
+
+    def after_cell(result: Any) -> None:
+        if result is not None and not result.success:
+            line = _failing_line(result.error_before_exec or result.error_in_exec)
+            shell.payload_manager.write_payload({"source": "jax4py", "line": line})
+
+    shell.events.register("pre_run_cell", before_cell)
+    shell.events.register("post_run_cell", after_cell)
+
+
+def _out_of_time(number: int, frame: Any) -> NoReturn:
+    raise OutOfTime("timed out: still running at the time limit")
+
+
+def _no_input(*prompt: Any, **options: Any) -> NoReturn:
+    # The kernel's own refusal is a NotImplementedError, which would read as "not attempted".
+    raise EOFError("input() cannot be used: nobody is there to type an answer")
+
+
+def _failing_line(error: BaseException) -> str:
+    """The innermost line that the notebook itself holds."""
+    if isinstance(error, SyntaxError):
+        return error.text or ""
+    lines = [""]
+    for frame, number in traceback.walk_tb(error.__traceback__):
+        if frame.f_globals.get("__name__") == "__main__" and frame.f_globals.get("get_ipython"):
+            lines.append(traceback.FrameSummary(frame.f_code.co_filename, number, "").line or "")
+    return lines[-1]

@@ -1,0 +1,36 @@
+"""Tells which lesson a notebook is from what it holds, because files get renamed."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from grader.marking.finding import find_key, lesson_names
+from grader.marking.key import Key
+from grader.marking.records import METADATA_KEY, records_in
+from grader.running.notebook import Notebook, UnusableNotebook
+
+LESSON_CALL = re.compile(r"""\bLesson\(\s*(?:name\s*=\s*)?["']([\w-]{1,100})["']""")
+QUOTED_WORD = re.compile(r"""["']([\w-]+)["']""")
+
+
+def identify(notebook: Notebook, folders: Sequence[Path], advice: str) -> Key:
+    """The notebook's key. `advice` says where to put one that is not in `folders`."""
+    code = "\n".join(cell.source for cell in notebook.cells)
+    claimed = list(dict.fromkeys(LESSON_CALL.findall(code) + _saved_names(notebook)))
+    if not claimed:
+        raise UnusableNotebook('the notebook is not one of the lessons: it has no Lesson("...")')
+    known = lesson_names(folders)
+    keys = [find_key(name, folders) for name in claimed if name in known]
+    if not keys:
+        raise UnusableNotebook(f"there is no key for the lesson {claimed[0][:100]!r}; {advice}")
+    # Cells pasted from another lesson bring its name along, so the questions asked decide.
+    quoted = set(QUOTED_WORD.findall(code))
+    return max(keys, key=lambda key: len(quoted.intersection(key.entries)))
+
+
+def _saved_names(notebook: Notebook) -> list[str]:
+    metadata = notebook.saved.get("metadata")
+    ours = metadata.get(METADATA_KEY) if isinstance(metadata, dict) else None
+    holders = [ours, *records_in(notebook.saved)]
+    names = [holder.get("lesson") for holder in holders if isinstance(holder, dict)]
+    return [name for name in names if isinstance(name, str) and name]
