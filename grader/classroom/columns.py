@@ -1,6 +1,7 @@
 """Which column of the gradebook takes which lessons, and what full marks are worth there."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 
 from grader.classroom.exports import Column, Export
@@ -55,7 +56,7 @@ def read_request(
 
 def matching(text: str, columns: list[Column]) -> list[Column]:
     """The columns that have this title, with or without its number, or this number."""
-    wanted = " ".join(text.casefold().split())
+    wanted = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
     found = []
     for column in columns:
         whole = column.title.casefold()

@@ -94,6 +94,8 @@ def read_canvas(sheet: Sheet, header: Row, rows: list[Row]) -> Export | None:
             people.append(Person(row, match[1], aliases))
         elif "points possible" in map(str.lower, row.cells()):
             points = row
+        elif not people and any(map(read_number, row.cells())):
+            points = row  # Its label may have been translated.
     columns = [
         Column(index, title, points[index])
         for index, title in enumerate(header.cells())
@@ -115,12 +117,19 @@ def read_moodle(sheet: Sheet, header: Row, rows: list[Row]) -> Export | None:
     people = [
         Person(row, MOODLE_ID.findall(row[id_column])[0], row.cells()[:grade]) for row in rows
     ]
-    # Next comes the maximum grade or the words of a scale, unless that column has been deleted.
-    points = constant(rows, grade + 1)
-    is_scale = " " in points and "(" not in header[grade + 1]
-    if read_number(points) is None and not is_scale:
-        points = ""
-    return Export("Moodle", sheet, people, [Column(grade, titles[grade], points)])
+    column = Column(grade, titles[grade], moodle_points(header, rows, grade))
+    return Export("Moodle", sheet, people, [column])
+
+
+def moodle_points(header: Row, rows: list[Row], grade: int) -> str:
+    """After the grade comes its maximum or the words of a scale, unless that has been deleted."""
+    titles = [title.lower() for title in header.cells()]
+    column = titles.index("maximum grade") if "maximum grade" in titles else grade + 1
+    if "(" in header[column]:
+        return ""  # The time of the last change.
+    values = {read_number(row[column]): row[column] for row in rows if row[column]}
+    points = " or ".join(values.values())
+    return points if re.search(r"[\d ]", points) else ""
 
 
 def moodle_grade_column(titles: list[str], rows: list[Row]) -> int | None:

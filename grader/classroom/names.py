@@ -22,6 +22,7 @@ BLACKBOARD = re.compile(
 CANVAS_FILE = r"_(?:(?P<attachment>\d{1,20})_(?P<file>.+)|(?P<typed>text|link)\.html)"
 CANVAS = re.compile(r"(?P<name>.*?)(?P<late>_LATE|_late)?_(?P<id>\d+)" + CANVAS_FILE)
 ANONYMOUS = re.compile(r"(?P<late>LATE_)?anon_(?P<id>[A-Za-z0-9]+)" + CANVAS_FILE)
+LATEST_YEAR = 9999
 NUMBERED_ATTEMPT = re.compile(r"(?<![a-z])(?:attempt|version|v)[ _-]?(\d{1,4})(?!\d)", re.I)
 
 #: What a student might hand in by mistake. Other loose files are taken to be the instructor's.
@@ -119,12 +120,12 @@ def canvas_labels(paths: list[Parts]) -> dict[Parts, Label]:
             named_by_canvas.add(path[: depth + 1])
 
     # A student's own `hw_1_2_final.ipynb` fits the pattern too. It is Canvas's doing only if most
-    # notebooks fit, and the numbers differ from one file to the next.
+    # notebooks fit, and the numbers are long or differ from one file to the next.
     others = sum(is_notebook(path[-1]) for path in paths if path not in labels)
     numbers = {(label.id, label.order) for label in labels.values()}
-    if len(named_by_canvas) > others and 2 * len(numbers) > len(named_by_canvas):
-        return labels
-    return {}
+    varied = 2 * len(numbers) > len(named_by_canvas)
+    long = all(order > LATEST_YEAR for _, order in numbers if order)
+    return labels if len(named_by_canvas) > others and (varied or long) else {}
 
 
 def plain_labels(paths: Iterable[Parts], depth: int) -> dict[Parts, Label]:
@@ -149,23 +150,21 @@ def could_be_work(path: Parts) -> bool:
 def wrapper_depth(paths: list[Parts], source_name: str) -> int:
     """How many folders merely wrap the whole class, as after zipping an unpacked download."""
     depth = 0
-    while True:
-        inside = [path[depth:] for path in paths if could_be_work(path[depth:])]
-        loose_notebook = any(len(path) == 1 and is_notebook(path[0]) for path in inside)
-        inside = [path for path in inside if len(path) > 1]
-        if loose_notebook or len({path[0] for path in inside}) != 1:
-            return depth
-        if is_one_students(inside, source_name):
-            return depth
+    while is_wrapped([path[depth:] for path in paths if could_be_work(path[depth:])], source_name):
         depth += 1
+    return depth
 
 
-def is_one_students(paths: list[Parts], source_name: str) -> bool:
-    """Is the only folder a class of one? Only if its notebooks are not named after people."""
-    if SUFFIX.sub("", paths[0][0]).lower() in (source_name.lower(), "submissions"):
+def is_wrapped(paths: list[Parts], source_name: str) -> bool:
+    """Is there just one folder here, and does it hold the class, not one student's files?"""
+    loose = [path[0] for path in paths if len(path) == 1]
+    folders = {path[0] for path in paths if len(path) > 1}
+    if len(folders) != 1 or any(map(is_notebook, loose)):
         return False
+    if SUFFIX.sub("", folders.pop()).lower() in (source_name.lower(), "submissions"):
+        return True
     if any(len(path) > 2 for path in paths):
-        return False
-    notebooks = [path[1] for path in paths if is_notebook(path[1])]
+        return True
+    notebooks = [path[-1] for path in paths if is_notebook(path[-1])]
     lessons = {lesson.name for lesson in built_in_lessons()}
-    return len(notebooks) <= 1 or lessons.issuperset(notebooks)
+    return not loose and len(notebooks) > 1 and not lessons.issuperset(notebooks)

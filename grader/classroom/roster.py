@@ -43,7 +43,7 @@ def match_students(download: Download, export: Export) -> dict[Owner, str]:
 
 def spellings(name: str) -> set[str]:
     """Forms that "Last, First", "first_last" and "lastfirst" have in common."""
-    words = re.findall(r"[^\s,._@-]+", unicodedata.normalize("NFC", name).casefold())
+    words = re.findall(r"[^\s,._@-]+", unicodedata.normalize("NFKC", name).casefold())
     return {"".join(words), " ".join(sorted(words))} - {""}
 
 

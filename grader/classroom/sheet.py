@@ -5,11 +5,12 @@ The csv module would rewrite quotes and line ends, so cells are kept as they are
 
 import codecs
 import re
+import unicodedata
 from dataclasses import dataclass
 
 DELIMITERS = ",;\t"
 BYTE_ORDER_MARK = "\ufeff"
-NUMBER = re.compile(r"-?\d+(?:[.,]\d+)?")
+NUMBER = re.compile(r"-?\d+(?:[.,]\d+)?(?:[eE][+-]?\d\d?)?")
 
 
 @dataclass
@@ -23,7 +24,8 @@ class Row:
         cell = self.spelled[column].strip() if column < len(self.spelled) else ""
         if len(cell) > 1 and cell[0] == cell[-1] == '"':
             cell = cell[1:-1].replace('""', '"')
-        return " ".join(cell.encode(errors="replace").decode().split())
+        cell = unicodedata.normalize("NFKC", cell.encode(errors="replace").decode())
+        return " ".join(cell.split())
 
     def cells(self) -> list[str]:
         return [self[column] for column in range(len(self.spelled))]

@@ -1,0 +1,101 @@
+"""Work through a lesson as a made-up student would, taking every answer from the lesson's key."""
+
+import json
+import random
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from grader import settings
+from grader.marking import values
+from grader.marking.finding import find_key
+from grader.marking.formulas import evaluate
+from grader.marking.key import Choice, Exercise, Prediction
+from grader.marking.mistakes import suspects
+from grader.marking.predictions import Form, Outcome, outcome_of
+from grader.marking.records import Attempt, Record, records_in
+
+ANSWERED_AT = "2026-01-05T12:00:00+00:00"
+
+# The package holds no solutions, so this cell reports a formula's values in place of a function's.
+STAND_IN = """\
+# A made-up student wrote no function. These are the values of a formula in the answer key.
+from grader import settings
+from grader.marking import formulas, records, values
+from grader.output import Output
+
+exercise = lesson.key.exercises[{id!r}]
+cases = exercise.cases(settings.seed)
+results = [{{"value": values.to_json(formulas.evaluate({formula}, case))}} for case in cases]
+record = records.new_record(lesson.key.name, "exercise", exercise.id, seed=settings.seed)
+Output("", "", record=record | {{"results": results}});"""
+
+
+class Student:
+    def __init__(self, number: int, skill: float):
+        self.rng = random.Random(number)
+        self.skill = skill
+
+    def work_through(self, lesson: Path) -> dict[str, Any]:
+        """The lesson's notebook, with this student's predictions and exercises saved in it."""
+        notebook = json.loads(lesson.read_bytes())
+        key = find_key(notebook["metadata"]["jax4py"]["lesson"])
+        cells = []
+        for cell in notebook["cells"]:
+            cells.append(cell)
+            for record in records_in({"cells": [cell]}):
+                entry = key.entries.get(record["id"])
+                if isinstance(entry, Prediction | Choice) and not self.skips():
+                    record["attempts"] = [self.predict(entry, record["inputs"]).to_json()]
+                elif isinstance(entry, Exercise) and not self.skips():
+                    cells.append(self.solve(entry, record))
+        return notebook | {"cells": cells}
+
+    def skips(self) -> bool:
+        return self.rng.random() < (1 - self.skill) / 4
+
+    def slips(self, id: str) -> bool:
+        """Each question is as hard for one student as for the next, and few are very hard."""
+        difficulty = random.Random(id).random() ** 2
+        return self.rng.random() < difficulty + 0.5 * (0.7 - self.skill)
+
+    def pick(self, count: int) -> int:
+        """A key lists its likeliest mistakes first."""
+        return self.rng.choices(range(count), [4.0**-index for index in range(count)])[0]
+
+    def predict(self, entry: Prediction | Choice, stored_inputs: dict[str, Any]) -> Attempt:
+        if isinstance(entry, Choice):
+            outcome = Outcome(Form.CHOICE, entry.right)
+            wrong = list(entry.wrong)
+        else:
+            inputs = values.inputs_from_json(stored_inputs)
+            outcome = outcome_of(evaluate(entry.formula, inputs))
+            mistaken = [value for _, value in suspects(entry.mistakes, inputs)]
+            if outcome.form is Form.YES_NO:
+                mistaken = [np.logical_not(outcome.value)]
+            wrong = [str(Outcome(outcome.form, value)) for value in mistaken]
+        answer = wrong[self.pick(len(wrong))] if wrong and self.slips(entry.id) else str(outcome)
+        form, result = outcome.form.value, outcome.to_json()
+        return Attempt(entry.id, ANSWERED_AT, form, stored_inputs, result, answer)
+
+    def solve(self, exercise: Exercise, saved: Record) -> dict[str, Any]:
+        """A cell that stands in for a solution. The saved record is made to agree with it."""
+        wrong = {
+            f"exercise.mistakes[{index}].formula": mistake.formula
+            for index, mistake in enumerate(exercise.mistakes)
+            if mistake.formula
+        }
+        source, formula = "exercise.formula", exercise.formula
+        if wrong and self.slips(exercise.id):
+            source, formula = list(wrong.items())[self.pick(len(wrong))]
+
+        cases = exercise.cases(settings.NOTEBOOK_SEED)
+        saved["results"] = [{"value": values.to_json(evaluate(formula, case))} for case in cases]
+        saved.pop("attempted", None)
+        return code_cell(f"{exercise.id}-answer", STAND_IN.format(id=exercise.id, formula=source))
+
+
+def code_cell(id: str, source: str) -> dict[str, Any]:
+    empty: dict[str, Any] = {"metadata": {}, "outputs": [], "execution_count": None}
+    return {"cell_type": "code", "id": id, "source": source, **empty}

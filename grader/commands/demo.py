@@ -1,0 +1,56 @@
+"""Make up a small class and grade it, to see the reports before you have students.
+
+It writes a Canvas-style zip and gradebook into a new folder, and runs `jax4py grade` on them.
+"""
+
+import argparse
+import shlex
+from pathlib import Path
+
+from grader.errors import UsageError
+from grader.publishing.course import make_folder, write_new
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "folder",
+        nargs="?",
+        type=Path,
+        default=Path("jax4py-demo"),
+        metavar="FOLDER",
+        help="a new or empty folder (default: %(default)s)",
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    from grader.classroom import demo
+    from grader.cli import run as run_command
+    from grader.running.canary import NoSandbox, prove
+    from grader.running.sandbox import Sandbox
+
+    # An absolute path cannot be mistaken for an option.
+    folder = args.folder.absolute() if str(args.folder).startswith("-") else args.folder
+    submissions, gradebook = folder / "submissions.zip", folder / "gradebook.csv"
+    write_class(folder, {submissions: demo.submissions_zip(), gradebook: demo.gradebook_csv()})
+    print(f"A made-up class is in {folder}.")
+
+    words = ["grade", submissions, "--gradebook", gradebook, "--out", folder / "results"]
+    command = [str(word) for word in words]
+    try:
+        prove(Sandbox(()))
+    except NoSandbox:
+        print("There is no sandbox here. These notebooks are our own, so they run without one.")
+        command.append("--no-sandbox")
+    print(f"Grading it with: jax4py {shlex.join(command)}\n", flush=True)
+    return run_command(command)
+
+
+def write_class(folder: Path, files: dict[Path, bytes]) -> None:
+    """Only our very own bytes may be graded again, since they may run with no sandbox."""
+    make_folder(folder)
+    if all(path.is_file() and path.read_bytes() == content for path, content in files.items()):
+        return
+    if any(folder.iterdir()):
+        raise UsageError(f"{folder} holds other files. Name a new folder: jax4py demo FOLDER")
+    for path, content in files.items():
+        write_new(path, content)

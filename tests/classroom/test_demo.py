@@ -1,0 +1,63 @@
+"""`jax4py demo`, from an empty folder to the reports, with real kernels."""
+
+import csv
+import os
+import subprocess
+import sys
+
+import pytest
+
+from grader.cli import main
+from tests.classroom.helpers import read_grades
+
+
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    """Run on a machine that has no bubblewrap."""
+    home = tmp_path_factory.mktemp("instructor")
+    done = subprocess.run(
+        [sys.executable, "-m", "grader", "demo"],
+        cwd=home,
+        env={**os.environ, "PATH": str(home)},
+        capture_output=True,
+        text=True,
+        timeout=600,
+    )
+    assert done.returncode == 0, done.stderr
+    return home / "jax4py-demo", done.stdout
+
+
+def test_the_demo_shows_what_a_real_class_brings(demo, tmp_path):
+    folder, said = demo
+    results = folder / "results"
+    assert "--no-sandbox" in said
+    assert said.splitlines()[-1].endswith(os.path.join("jax4py-demo", "results", "class.html"))
+
+    rows = read_grades(results)
+    assert [row["student"] for row in rows if not row["score"]] == ["student05", "student11"]
+    assert len({row["score"] for row in rows}) > 8
+    assert {row["exercises_right"] for row in rows} >= {"1", "2"}
+    assert "Commonest mistakes" in (results / "class.html").read_text("utf-8")
+    assert "pritn" in (results / "feedback/student02_1002.html").read_text("utf-8")
+
+    with (results / "gradebook.csv").open() as file:
+        marks = {row[0]: row[4:] for row in csv.reader(file)}
+    first = rows[0]
+    scaled = 10 * float(first["score"]) / float(first["max_score"])
+    assert float(marks["Student 01"][0]) == pytest.approx(scaled, abs=0.005)
+    assert marks["Student 05"][2] == ""
+    assert marks["Student 07"][0] == "EX"
+    assert marks["Student 11"] == marks["Student 13"] == ["", "", ""]
+    assert "student12 (1012): Matches no row" in said
+
+    # The saved outputs tell the same story as a fresh run.
+    assert main(["grade", str(folder / "submissions.zip"), "--saved", "--out", str(tmp_path)]) == 0
+    assert [row["score"] for row in read_grades(tmp_path)] == [row["score"] for row in rows]
+
+
+@pytest.mark.parametrize("name", ["submissions.zip", "notes.txt"])
+def test_the_demo_leaves_a_folder_in_use_alone(tmp_path, capsys, name):
+    (tmp_path / name).write_text("mine")
+    assert main(["demo", str(tmp_path)]) == 2
+    assert "holds other files" in capsys.readouterr().err
+    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [(name, "mine")]
