@@ -10,15 +10,17 @@ if TYPE_CHECKING:
     from grader.marking.key import Key
     from grader.marking.mistakes import Mistake
     from grader.marking.predictions import judge
+    from grader.marking.values import as_text
     from grader.tutor.lesson import Lesson
     from grader.tutor.own import predict
 
-__all__ = ["Key", "Lesson", "Mistake", "judge", "predict"]
+__all__ = ["Key", "Lesson", "Mistake", "as_text", "judge", "predict"]
 
 _HOMES = {
     "Key": "grader.marking.key",
     "Lesson": "grader.tutor.lesson",
     "Mistake": "grader.marking.mistakes",
+    "as_text": "grader.marking.values",
     "judge": "grader.marking.predictions",
     "predict": "grader.tutor.own",
 }

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,7 @@ from grader.marking.records import Attempt, Record, in_order
 
 KINDS = ("reference", "prediction", "exercise")
 MESSAGE_LENGTH = 2000
+NO_RESULT: dict[str, Any] = {}
 
 CONSTANT = Mistake(
     "same answer for every input",
@@ -184,9 +186,11 @@ def mark_exercise(entry: Exercise, record: Record, seed: int | None, stopped: st
         return _item(entry, "fail", "It was not tried on the grader's inputs.")
 
     cases = entry.cases(used)
-    for inputs, result in zip(cases, [*results, *[{}] * len(cases)], strict=False):
+    for inputs, result in zip_longest(cases, results[: len(cases)], fillvalue=NO_RESULT):
         if failure := _mark_case(entry, inputs, result):
-            failure.inputs = ", ".join(f"{name} = {values.text(v)}" for name, v in inputs.items())
+            failure.inputs = ", ".join(
+                f"{name} = {values.as_text(v)}" for name, v in inputs.items()
+            )
             if entry.setting:
                 failure.inputs = f"{entry.setting}, with {failure.inputs}"
             constant = len(results) == len(cases) and all(other == result for other in results)

@@ -49,7 +49,7 @@ class Outcome:
             return str(tuple(self.value.tolist()))
         if self.form is Form.YES_NO:
             return "Yes" if self.value else "No"
-        return values.text(self.value)
+        return values.as_text(self.value)
 
 
 def outcome_of(value: Any) -> Outcome:
@@ -172,7 +172,7 @@ def _judge_exactly(text: str, right: np.ndarray, known: Iterable[Suspect]) -> Ve
 
 def _excuse_rounding(verdict: Verdict, answer: typed.Typed, right: np.ndarray) -> Verdict:
     """Say so when the only fault is too few digits, as in 0.7 for 2/3."""
-    wrong = np.ravel(verdict.wrong)
+    wrong = np.asarray(verdict.wrong).ravel()
     with np.errstate(invalid="ignore"):
         gap = np.abs(answer.values.ravel() - right.ravel())[wrong]
     near = (gap < 0.99 * answer.places.ravel()[wrong]) & (gap < 0.1 * np.abs(right.ravel()[wrong]))

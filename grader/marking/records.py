@@ -27,7 +27,7 @@ def new_record(lesson: str, kind: str, id: str, **fields: Any) -> Record:
 
 def records_in(notebook: Mapping[str, Any]) -> list[Record]:
     """Every record among a notebook's outputs, from the top down."""
-    records = []
+    records: list[Record] = []
     for cell in _dicts(notebook.get("cells")):
         for output in _dicts(cell.get("outputs")):
             for metadata in _dicts([output.get("metadata")]):
@@ -78,6 +78,7 @@ class Attempt:
         types |= {"result": object, "answer": str | None}
         if not isinstance(data, dict) or data.get("version") != VERSION:
             return None
+        data = {"answer": None} | data  # JupyterLite drops a field that is None.
         if not all(name in data and isinstance(data[name], kind) for name, kind in types.items()):
             return None
         attempt = cls(**{name: data[name] for name in types})

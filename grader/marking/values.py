@@ -46,16 +46,13 @@ def to_json(value: Any) -> Any:
 
 def from_json(data: Any) -> np.ndarray:
     """The array that `to_json` wrote. Anything else is `Unusable`."""
+    if data is None:
+        raise Unusable("is missing.")
     try:
         array = np.asarray(data)
-        return numbers(array.astype(float) if array.dtype.kind == "U" else array)
-    except (TypeError, ValueError) as error:
+        return numbers(array.astype(float) if array.dtype.kind in "UO" else array)
+    except (TypeError, ValueError, OverflowError) as error:
         raise Unusable("is not an array of numbers.") from error
-
-
-def inputs_to_json(inputs: Mapping[str, Any]) -> dict[str, Any]:
-    """A formula's inputs: arrays, dicts of them, and None for an unmapped axis."""
-    return {name: None if value is None else to_json(value) for name, value in inputs.items()}
 
 
 def inputs_from_json(data: Any) -> Any:
@@ -73,10 +70,10 @@ def number_text(number: Any) -> str:
     return f"{number:.{SHOWN_DIGITS}g}"
 
 
-def text(value: Any) -> str:
+def as_text(value: Any) -> str:
     """One line, such as `[[4, 0], [3, 2]]`."""
     if isinstance(value, Mapping):
-        return "{" + ", ".join(f"{name}: {text(part)}" for name, part in value.items()) + "}"
+        return "{" + ", ".join(f"{name}: {as_text(part)}" for name, part in value.items()) + "}"
     if value is None or isinstance(value, str):
         return str(value)
     printed = np.array2string(

@@ -43,10 +43,12 @@ def _shared() -> dict[str, Any]:
     return {"layout": widgets.Layout(), "button": widgets.ButtonStyle()}
 
 
-def prediction_box(question: "Question", on_answer: Callable[[], None]) -> widgets.Widget:
+def prediction_box(
+    question: "Question", earlier: Attempt | None, on_answer: Callable[[], None]
+) -> widgets.Widget:
     layout = _shared()["layout"]
-    if attempt := question.first_attempt():
-        return html_widget(question.revealed(attempt))
+    if earlier:
+        return html_widget(question.revealed(earlier))
 
     heading = cards.heading("ask", "Predict.", question.prompt)
     # It stays in the page and takes the focus, so that Tab goes on from here after a commit.

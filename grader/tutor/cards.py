@@ -76,7 +76,7 @@ def value(shown: Any, wrong: np.ndarray | None = None) -> str:
         return prose(shown)
     rows = shown.reshape(-1, shown.shape[-1]) if shown.ndim and shown.size else shown.reshape(1, -1)
     if shown.size == 0 or rows.shape[0] > GRID_ROWS or rows.shape[1] > GRID_COLUMNS:
-        return f'<span style="{MONO}">{values.text(shown)}</span>{_shape_note(shown)}'
+        return f'<span style="{MONO}">{values.as_text(shown)}</span>{_shape_note(shown)}'
     marks = np.zeros(rows.shape, bool) if wrong is None else np.reshape(wrong, rows.shape)
     columns = "".join(
         '<div style="display:inline-block;text-align:right;padding:0 7px">'

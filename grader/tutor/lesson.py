@@ -41,7 +41,7 @@ class Lesson:
             return
         record = new_record(self.key.name, "reference", id)
         try:
-            record |= {"actual": values.to_json(value), "inputs": values.inputs_to_json(inputs)}
+            record |= {"actual": values.to_json(value), "inputs": values.to_json(inputs)}
         except values.Unusable as error:
             record |= {"problem": f"The value, or one of its inputs, {error}"}
         item = items.mark_reference(entry, record)
@@ -65,7 +65,7 @@ class Lesson:
         if not (entry := self._entry(id, Prediction)):
             return
         try:
-            stored = values.inputs_to_json(inputs)
+            stored = values.to_json(inputs)
         except values.Unusable:
             stored = {}  # The question still stands, though the key cannot explain it.
         prompt, outcome = askable(entry.question, value)
@@ -128,7 +128,7 @@ class Lesson:
         return progress.summary([self._marked.get(item.id, item) for item in answers])
 
     def _entry(self, id: str, kind: type[E]) -> E | None:
-        """The key's entry. A cell pasted from another lesson has none, and must not stop Run All."""
+        """The key's entry. A cell pasted from another lesson has none, and must not stop a run."""
         entry = self.key.entries.get(id)
         if isinstance(entry, kind):
             return entry

@@ -54,16 +54,17 @@ class Question:
             output.update(self._record(self.journal.read()))
             on_answer()
 
-        box = prediction_box(self, answered)
-        output = Output(text, html, widget=box, record=self._record(self.journal.read()))
+        attempts = self.journal.read()
+        box = prediction_box(self, self.first_attempt(attempts), answered)
+        output = Output(text, html, widget=box, record=self._record(attempts))
 
     def stored_options(self) -> list[str]:
         return self.entry.options if isinstance(self.entry, Choice) else []
 
-    def first_attempt(self) -> Attempt | None:
+    def first_attempt(self, attempts: list[Attempt]) -> Attempt | None:
         """An attempt at this very question: the same id, inputs and result."""
         result = self.outcome.to_json()
-        for attempt in self.journal.read():
+        for attempt in attempts:
             same = _alike(attempt.inputs, self.inputs) and _alike(attempt.result, result)
             if attempt.id == self.id and attempt.form == self.outcome.form and same:
                 return attempt
@@ -74,7 +75,7 @@ class Question:
 
     def commit(self, answer: str | None) -> Attempt:
         """Record an answer, or None for "Show me", unless another tab has answered already."""
-        if earlier := self.first_attempt():
+        if earlier := self.first_attempt(self.journal.read()):
             return earlier
         now = datetime.now(UTC).isoformat(timespec="microseconds")
         result = self.outcome.to_json()
@@ -149,6 +150,6 @@ def _alike(old: Any, new: Any) -> bool:
         before, after = values.from_json(old), values.from_json(new)
     except values.Unusable:
         return bool(old == new)
-    if before.dtype.kind != "f" or before.shape != after.shape:
+    if "f" not in before.dtype.kind + after.dtype.kind or before.shape != after.shape:
         return np.array_equal(before, after)
     return np.allclose(before, after, rtol=1e-5, atol=0, equal_nan=True)

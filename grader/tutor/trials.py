@@ -61,7 +61,8 @@ def _run(exercise: Exercise, function: Any, inputs: Mapping[str, Any]) -> Any:
 def _engine() -> ModuleType:
     """Real JAX if the notebook's imports were swapped for it, and otherwise ours."""
     theirs = getattr(sys.modules["__main__"], "jax", None)
-    return theirs if theirs and theirs is sys.modules.get("jax") else import_module("jax4py")
+    swapped = isinstance(theirs, ModuleType) and theirs.__name__ == "jax"
+    return import_module("jax" if swapped else "jax4py")
 
 
 def _is_students(frame: FrameType, function: Any) -> bool:

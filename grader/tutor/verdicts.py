@@ -16,7 +16,7 @@ EDITED = "If you changed what this cell computes on purpose, that is fine: it co
 def reference(item: Item) -> Faces:
     if item.status == "pass":
         actual = values.from_json(item.actual)
-        text = f"✓ {item.title}: {values.text(actual)} matches the reference"
+        text = f"✓ {item.title}: {values.as_text(actual)} matches the reference"
         body = cards.paragraph(cards.value(actual))
         return text, cards.card("right", item.title, "matches the reference", body)
     body = _both(item, "This cell", "Reference") + cards.diagnosis(item.message, item.mistake)
@@ -72,5 +72,5 @@ def _failure_text(item: Item) -> str:
         lines.append(f"  input: {item.inputs}")
     for label, data in (("expected", item.expected), ("actual", item.actual)):
         if (array := _array(data)) is not None:
-            lines.append(f"  {label}: {values.text(array)}")
+            lines.append(f"  {label}: {values.as_text(array)}")
     return "\n".join(lines)

@@ -1,0 +1,338 @@
+"""Lesson 4. The operations are x², x³ and the block (x² + shift)·x, entry by entry."""
+
+from typing import Any
+
+import numpy as np
+from numpy import ndarray as Array
+
+from grader import Key, Mistake
+
+key = Key("custom_derivatives", "Custom derivatives and checkpoints")
+
+
+def push(x: Array, dx: Array) -> Array:
+    return 2 * x * dx
+
+
+def pull(x: Array, weights: Array) -> Array:
+    return 2 * x * weights
+
+
+def block_total(x: Array, shift: float = 1) -> float:
+    return np.sum(x**3 + shift * x)
+
+
+def block_gradient(x: Array, shift: float = 1) -> Array:
+    return 3 * x**2 + shift
+
+
+def total_and_gradient(x: Array, shift: float = 1, times: float = 1) -> Array:
+    return np.append(block_total(x, shift), times * block_gradient(x, shift))
+
+
+SQUARE_RULE = Mistake(
+    "square's rule kept for the cube",
+    "That uses the slope 2x. When the function changes, its rule must change with it.",
+)
+NOT_LINEAR = Mistake(
+    "rule not linear in the tangent",
+    "The result must be a slope times the tangent, so that doubling the tangent doubles it. Do not "
+    "square the tangent, add to it or leave it out.",
+)
+CHECKPOINT_CHANGES = Mistake(
+    "checkpoint taken to change the gradient",
+    "Recomputing a block neither counts it twice nor hides it. A checkpoint changes what is "
+    "stored, and never the derivative.",
+)
+WEIGHTS_IGNORED = Mistake("weights ignored", "Multiply each slope by the weight on its output.")
+VALUE_FOR_TANGENT = Mistake(
+    "value for tangent", "That is the function's value, not the rate at which it changes."
+)
+
+PUSH_MISTAKES = [
+    NOT_LINEAR.giving(lambda x, dx: 2 * x * dx**2),
+    NOT_LINEAR.giving(lambda x: 2 * x),
+    VALUE_FOR_TANGENT.giving(lambda x: x**2),
+]
+PULL_MISTAKES = [WEIGHTS_IGNORED.giving(lambda x: 2 * x)]
+CHECKPOINT_MISTAKES = [
+    CHECKPOINT_CHANGES.giving(lambda x, shift=1: total_and_gradient(x, shift, times=2)),
+    CHECKPOINT_CHANGES.giving(lambda x, shift=1: total_and_gradient(x, shift, times=0)),
+]
+
+# 1. A function and its rule
+
+key.reference("square", "The square", lambda x: x**2)
+key.prediction(
+    "cube_tangent",
+    "The tangent that a cube's rule owes",
+    "What output tangent must a rule for the cube give here?",
+    lambda x, dx: 3 * x**2 * dx,
+    explanation="The slope of x³ is 3x², so the rule is `3 * x**2 * dx`. It may depend on x in any "
+    "way at all, but dx appears once, as a factor.",
+    mistakes=[
+        SQUARE_RULE.giving(push),
+        NOT_LINEAR.giving(lambda x, dx: 3 * x**2 * dx**2),
+        VALUE_FOR_TANGENT.giving(lambda x: x**3),
+    ],
+)
+key.refusal("wrong_shape", "A tangent of the wrong shape", TypeError)
+
+# 2. Through the rule
+
+key.reference("pushed_value", "The value", lambda x: x**2)
+key.reference("tangent", "The tangent from our rule", push, mistakes=PUSH_MISTAKES)
+key.prediction(
+    "doubled",
+    "Doubling the direction",
+    "What is the output tangent for this direction?",
+    push,
+    explanation="The rule is linear in dx, so scaling the direction scales the tangent by the same "
+    "factor. The value does not depend on the direction at all.",
+    mistakes=PUSH_MISTAKES,
+)
+key.prediction(
+    "standing_still",
+    "The zero direction",
+    "What is the output tangent for this direction?",
+    push,
+    explanation="If no input moves, no output moves. A rule that fails this test, or the doubling "
+    "test, is not the derivative of anything.",
+    mistakes=PUSH_MISTAKES[1:],
+)
+key.reference("transposed_rule", "Reverse mode from the JVP rule", pull, mistakes=PULL_MISTAKES)
+key.refusal("not_linear", "Transposing a rule that is not linear", TypeError)
+key.prediction(
+    "stale_rule",
+    "A function that disagrees with its rule",
+    "What output tangent does the engine report?",
+    push,
+    explanation="The engine uses your rule and never looks inside the function. The shape is right "
+    "and the rule is linear, so nothing complains. Test a new rule against finite differences.",
+    mistakes=[
+        Mistake(
+            "rule taken to be checked",
+            "That is the cube's true tangent. Look at what the rule says.",
+            lambda x, dx: 3 * x**2 * dx,
+        )
+    ],
+)
+
+# 3. A pullback of our own
+
+key.reference("pulled_value", "The value", lambda x: x**2)
+key.reference("cotangent", "The cotangent from our rule", pull, mistakes=PULL_MISTAKES)
+key.prediction(
+    "equal_weights",
+    "Pulling back equal weights",
+    "What does the pullback return for these weights?",
+    pull,
+    explanation="Each entry is 2x times its weight. With weights of 1, that is the gradient of the "
+    "summed squares.",
+    mistakes=[VALUE_FOR_TANGENT.giving(lambda x: x**2)],
+)
+key.prediction(
+    "second_output",
+    "Pulling back one output",
+    "What does the pullback return for these weights?",
+    pull,
+    explanation="Each square depends on one input, so an output with weight 0 sends nothing back "
+    "to its input.",
+    mistakes=PULL_MISTAKES,
+)
+
+# 4. One direction only
+
+key.refusal("forward_mode", "Forward mode through a VJP-only rule", TypeError)
+key.prediction(
+    "jacrev_mode",
+    "A whole Jacobian from a VJP-only rule",
+    "Will this raise an error?",
+    lambda: False,
+    explanation="`jacrev` is made of pullbacks, one for each output, and a pullback is just what "
+    "this operation has. `jacfwd` is made of JVPs, and would be refused.",
+)
+
+# 5. Checkpoints
+
+key.reference("block", "The block's output", lambda x: x**3 + x)
+key.reference("block_total", "Its sum", block_total)
+key.reference(
+    "block_gradient",
+    "The gradient through the checkpoint",
+    block_gradient,
+    mistakes=[CHECKPOINT_CHANGES.giving(lambda x: 2 * block_gradient(x))],
+)
+key.reference("same_gradient", "The gradient is the same without it", lambda: True)
+key.prediction(
+    "block_moved",
+    "The checkpointed block at another point",
+    "What are the value and the gradient?",
+    total_and_gradient,
+    explanation="The block is x³ + x, so the value is the sum of those and each slope is 3x² + 1. "
+    "The checkpoint plays no part in the arithmetic.",
+    mistakes=CHECKPOINT_MISTAKES,
+)
+key.prediction(
+    "block_changed",
+    "A changed block",
+    "What are the value and the gradient?",
+    total_and_gradient,
+    explanation="Multiplied out, the block is x³ + shift·x, with slope 3x² + shift. A checkpoint "
+    "wraps one function, so a new block needs a new call to `jax.checkpoint`.",
+    mistakes=CHECKPOINT_MISTAKES,
+)
+key.prediction(
+    "same_key",
+    "Two draws from one key",
+    "Are the two draws equal?",
+    lambda: True,
+    explanation="A draw is a pure function of its key, so a recomputed block sees the same noise "
+    "as the first run did. For new numbers, make new keys with `jax.random.split(key)`.",
+    mistakes=[
+        Mistake(
+            "key taken to advance",
+            "NumPy's generators change each time they are used. A key is a value, and never does.",
+            lambda: False,
+        )
+    ],
+)
+key.choice(
+    "checkpoint_cost",
+    "What a checkpoint costs",
+    "A checkpoint saves memory. What do you pay for that?",
+    right="Time: the block's forward pass runs twice.",
+    wrong={
+        "Accuracy: the gradient becomes an approximation.": CHECKPOINT_CHANGES,
+        "Nothing: every block should be checkpointed.": Mistake(
+            "checkpoint taken to be free",
+            "The reverse pass still needs the values that were dropped. Where do they come from?",
+        ),
+    },
+    explanation="The dropped values are rebuilt during the reverse pass, and take up memory again "
+    "while that block is handled. The saving is real when a long calculation is cut into several "
+    "blocks, so that only one is alive at a time.",
+)
+
+# 6. Second derivatives
+
+key.reference("hessian", "The Hessian through our rule", lambda x: 2 * np.eye(x.size))
+key.prediction(
+    "far_hessian",
+    "The square's Hessian somewhere else",
+    "What is the Hessian at this point?",
+    lambda x: 2 * np.eye(x.size),
+    explanation="The rule's slope, 2x, is linear in x, so its own derivative is 2 everywhere.",
+    mistakes=[
+        Mistake(
+            "differentiated once too few",
+            "Those are the slopes, 2x. The Hessian is their derivative.",
+            lambda x: np.diag(2 * x),
+        )
+    ],
+)
+key.prediction(
+    "cube_hessian",
+    "The cube's Hessian",
+    "What is the Hessian of the summed cubes?",
+    lambda x: np.diag(6 * x),
+    explanation="The engine differentiates the rule's 3x² and gets 6x. A rule that is right at "
+    "first order is right at second order only if it computes its slope from x.",
+    mistakes=[SQUARE_RULE.giving(lambda x: 2 * np.eye(x.size))],
+)
+
+# Exercises
+
+
+def vector(rng: np.random.Generator) -> Array:
+    return rng.uniform(1.2, 3, 4).round(1) * rng.permutation([-1, -1, 1, 1])
+
+
+def sigmoid(x: Array) -> Array:
+    return (1 + np.tanh(x / 2)) / 2
+
+
+def pulled_back(function: Any, jax: Any, x: Any, weights: Any) -> dict[str, Any]:
+    value, pullback = jax.vjp(function, x)
+    return {"value": value, "cotangent": pullback(weights)[0]}
+
+
+key.exercise(
+    "softplus",
+    "A softplus that never overflows",
+    lambda x, dx: {"value": np.logaddexp(x, 0), "tangent": sigmoid(x) * dx},
+    inputs=lambda rng: {
+        "x": np.array([-100, 0, rng.uniform(-3, 3), rng.uniform(100, 200)]).round(1),
+        "dx": vector(rng),
+    },
+    run=lambda function, jax, x, dx: dict(
+        zip(["value", "tangent"], jax.jvp(function, (x,), (dx,)), strict=True)
+    ),
+    setting="jax.jvp(softplus, (x,), (dx,))",
+    hints=[
+        "`jnp.logaddexp(a, b)` computes log(exp(a) + exp(b)) without overflowing, and 1 is exp(0).",
+        "The slope is exp(x) / (1 + exp(x)), which is inf / inf for a large x. Divide the top and "
+        "the bottom by exp(x).",
+        "The rule returns a pair: the value, and the slope times the incoming tangent.",
+    ],
+    mistakes=[
+        NOT_LINEAR.giving(lambda x: {"tangent": sigmoid(x)}),
+        NOT_LINEAR.giving(lambda x, dx: {"tangent": sigmoid(x) * dx**2}),
+        Mistake(
+            "overflow",
+            "exp(x) is too large for float32 once x passes 88, though its logarithm is not.",
+            lambda x: {"value": np.log1p(np.exp(x.astype(np.float32)))},
+        ),
+    ],
+)
+key.exercise(
+    "clip_gradient",
+    "An identity that clips its gradient",
+    lambda x, weights: {"value": x, "cotangent": np.clip(weights, -1, 1)},
+    inputs=lambda rng: {"x": vector(rng), "weights": vector(rng) * [1, 0.1, 0.1, 1]},
+    run=pulled_back,
+    setting="the pullback of clip_gradient at x",
+    hints=[
+        "The value passes through untouched. Nothing needs saving, so save `None`.",
+        "Apply `jnp.clip` to the incoming cotangent, and return it in a tuple of one.",
+    ],
+    mistakes=[
+        Mistake(
+            "value clipped",
+            "Only the backward pass should clip. The function itself is the identity.",
+            lambda x: {"value": np.clip(x, -1, 1)},
+        ),
+        Mistake(
+            "nothing clipped",
+            "The cotangent came back unchanged, as it would with no rule.",
+            lambda weights: {"cotangent": weights},
+        ),
+        WEIGHTS_IGNORED.giving(lambda x: {"cotangent": np.clip(x, -1, 1)}),
+    ],
+)
+key.exercise(
+    "running_total",
+    "The pullback of a running total",
+    lambda x, weights: {"value": np.cumsum(x), "cotangent": np.cumsum(weights[::-1])[::-1]},
+    inputs=lambda rng: {"x": vector(rng), "weights": vector(rng)},
+    run=pulled_back,
+    setting="the pullback of running_total at x",
+    hints=[
+        "Write out the Jacobian for three entries. Which outputs does the first input reach? And "
+        "the last?",
+        "Input i collects the weights of outputs i, i + 1, and so on to the end.",
+        "That is a running total taken from the other end. `w[::-1]` reverses an array.",
+    ],
+    mistakes=[
+        Mistake(
+            "transposed",
+            "That multiplies by the Jacobian, as a JVP does. A pullback uses its transpose.",
+            lambda weights: {"cotangent": np.cumsum(weights)},
+        ),
+        Mistake(
+            "left reversed",
+            "These are the right totals, back to front. Reverse the result too.",
+            lambda weights: {"cotangent": np.cumsum(weights[::-1])},
+        ),
+    ],
+)

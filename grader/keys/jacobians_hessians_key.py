@@ -1,0 +1,340 @@
+"""Lesson 3. The functions are f(u, v) = [u², uv, 3v] and E(u, v) = (u + v)² + u² + v²."""
+
+from typing import Any
+
+import numpy as np
+from numpy import ndarray as Array
+
+from grader import Key, Mistake, as_text
+
+key = Key("jacobians_hessians", "Jacobians, Hessians and nested derivatives")
+
+
+def jacobian(p: Array, slope: float = 3) -> Array:
+    u, v = p
+    return np.array([[2 * u, 0], [v, u], [0, slope]])
+
+
+def hessian(coupling: float = 1) -> Array:
+    """Of coupling·(u + v)² + u² + v², which is the same at every point."""
+    return 2 * coupling * np.ones((2, 2)) + 2 * np.eye(2)
+
+
+def gradient(p: Array) -> Array:
+    return hessian() @ p
+
+
+def product(direction: Array) -> Array:
+    return hessian() @ direction
+
+
+SWEEP_ORDER = Mistake(
+    "sweeps in the order computed",
+    "Each forward sweep gives a column, and you have laid the sweeps out as rows. A Jacobian has a "
+    "row for each output and a column for each input.",
+)
+DIAGONAL = Mistake(
+    "diagonal for column sums",
+    "That keeps only the Hessian's diagonal. Each input also changes the other's slope, and those "
+    "cross terms are added in.",
+)
+GRADIENT_FOR_PRODUCT = Mistake(
+    "gradient for Hessian-vector product",
+    "That is the gradient, the first thing that this `jvp` returns. The product is the second: "
+    "how the gradient changes along the direction.",
+)
+FOUR_FOR_SIXTEEN = Mistake(
+    "four entries for sixteen",
+    "That is one second derivative per input entry. A Hessian has one for every pair of entries.",
+)
+ONE_ORDER_SHORT = Mistake(
+    "differentiated once too few", "Count the derivatives: this is the result one order lower."
+)
+
+JACOBIAN_MISTAKES = [SWEEP_ORDER.giving(lambda p, slope=3: jacobian(p, slope).T)]
+PRODUCT_MISTAKES = [
+    GRADIENT_FOR_PRODUCT.giving(gradient),
+    DIAGONAL.giving(lambda direction: np.diag(hessian()) * direction),
+]
+
+# 1. Two functions
+
+key.reference("energy", "The energy", lambda p: p.sum() ** 2 + p @ p)
+key.reference("gradient", "Its gradient", gradient)
+
+# 2. Column by column
+
+key.reference("columns", "Two sweeps, side by side", jacobian, mistakes=JACOBIAN_MISTAKES)
+key.reference("jacfwd", "The Jacobian from jacfwd", jacobian, mistakes=JACOBIAN_MISTAKES)
+key.reference(
+    "flat",
+    "The same, written out flat",
+    lambda p: jacobian(p).ravel(),
+    mistakes=[SWEEP_ORDER.giving(lambda p: jacobian(p).T.ravel())],
+)
+key.prediction(
+    "new_point",
+    "The Jacobian at another point",
+    "What is the Jacobian at this point? Type it row by row.",
+    jacobian,
+    explanation="The rows are the gradients of u², uv and 3v: [2u, 0], [v, u] and [0, 3]. The "
+    "last is the same everywhere, because that output is linear.",
+    mistakes=JACOBIAN_MISTAKES,
+)
+key.prediction(
+    "new_output",
+    "The Jacobian after one output changes",
+    "What is the Jacobian of this function? Type it row by row.",
+    jacobian,
+    explanation="A row belongs to one output. Changing the last output changes the last row and "
+    "no other.",
+    mistakes=JACOBIAN_MISTAKES,
+)
+key.prediction(
+    "matrix_input",
+    "The Jacobian's shape for a matrix input",
+    "What is the shape of this Jacobian?",
+    lambda m: (3, *m.shape),
+    explanation="The output's axes come first, then all of the input's. Entry [i, j, k] is the "
+    "slope of output i with respect to m[j, k]. For linear algebra you can `reshape` it to a "
+    "matrix, as long as you flatten the input in the same order.",
+    mistakes=[
+        SWEEP_ORDER.giving(lambda m: (*m.shape, 3)),
+        Mistake(
+            "input axes flattened",
+            "The count is right, but nothing is flattened for you: the input keeps its axes.",
+            lambda m: (3, m.size),
+        ),
+    ],
+)
+
+# 3. Row by row
+
+key.reference("rows", "Three pullbacks, stacked", jacobian)
+key.reference("jacrev", "The Jacobian from jacrev", jacobian)
+key.choice(
+    "which_mode",
+    "Choosing between jacfwd and jacrev",
+    "A simulation turns 3 settings into 1,000 readings. You need its whole Jacobian. "
+    "Which do you try first?",
+    right="jacfwd, because it needs only 3 sweeps.",
+    wrong={
+        "jacrev, because it needs only 3 sweeps.": Mistake(
+            "sweeps counted on the wrong side",
+            "A reverse sweep gives one output's row, and there are 1,000 outputs.",
+        ),
+        "jacrev, because reverse mode is more accurate.": Mistake(
+            "modes taken to differ in result",
+            "Both apply the same exact rules, and give the same array up to rounding.",
+        ),
+    },
+    explanation="Forward mode sweeps once per input and reverse mode once per output, so tall "
+    "Jacobians favour `jacfwd` and wide ones `jacrev`. When the counts are close, time both.",
+)
+
+# 4. Curvature
+
+key.reference("hessian", "The Hessian", hessian)
+key.prediction(
+    "far_hessian",
+    "The Hessian somewhere else",
+    "What is the energy's Hessian at this point?",
+    hessian,
+    explanation=lambda p: (
+        f"The gradient here is {as_text(gradient(p))}, but the energy is quadratic: its gradient "
+        "is linear, and changes at the same rate everywhere."
+    ),
+    mistakes=[ONE_ORDER_SHORT.giving(gradient)],
+)
+key.prediction(
+    "cubic_hessian",
+    "The Hessian of a cubic",
+    "What is the Hessian of the cubic at this point?",
+    lambda p: np.diag(6 * p),
+    explanation="The gradient is [3u², 3v²], so the diagonal is 6u and 6v, and depends on the "
+    "point. No term holds both u and v, so the entries off the diagonal are zero.",
+    mistakes=[
+        ONE_ORDER_SHORT.giving(lambda p: 3 * p**2),
+        ONE_ORDER_SHORT.giving(lambda p: np.diag(3 * p**2)),
+        Mistake(
+            "diagonal for the whole Hessian",
+            "Those are the diagonal entries. The Hessian also has the entries beside them.",
+            lambda p: 6 * p,
+        ),
+    ],
+)
+key.prediction(
+    "hessian_shape",
+    "The Hessian's shape for a matrix input",
+    "What is the shape of this Hessian?",
+    lambda m: m.shape * 2,
+    explanation=lambda m: (
+        "The gradient has the input's shape, and its Jacobian adds the input's axes again. "
+        f"{m.size} inputs give {m.size**2} entries: the count grows as the square."
+    ),
+    mistakes=[
+        FOUR_FOR_SIXTEEN.giving(lambda m: m.shape),
+        FOUR_FOR_SIXTEEN.giving(lambda m: (m.size,)),
+        Mistake(
+            "input axes flattened",
+            "The count is right, but each copy of the input keeps its axes.",
+            lambda m: (m.size, m.size),
+        ),
+    ],
+)
+
+# 5. Hessian-vector products
+
+key.reference("product_value", "The value of this jvp", gradient)
+key.reference("product", "The Hessian-vector product", product, mistakes=PRODUCT_MISTAKES)
+key.prediction(
+    "together",
+    "Curvature when both inputs rise",
+    "What is the Hessian-vector product for this direction?",
+    product,
+    explanation="Multiply the Hessian by the direction. It stretches [1, 1] by 6 but [1, −1] only "
+    "by 2: the energy is a valley with steep walls and a gently curving floor.",
+    mistakes=PRODUCT_MISTAKES,
+)
+key.prediction(
+    "one_input",
+    "Curvature when one input moves",
+    "What is the Hessian-vector product for this direction?",
+    product,
+    explanation="A basis direction picks out one column of the Hessian. Moving one input changes "
+    "both slopes, because the energy couples them.",
+    mistakes=PRODUCT_MISTAKES,
+)
+key.reference("product_bytes", "Bytes in the product", lambda n: 4 * n)
+key.refusal("dense_hessian", "The dense Hessian of a million inputs", MemoryError)
+
+# 6. Nested gradients
+
+key.reference(
+    "nested",
+    "The gradient of the summed gradient",
+    lambda: hessian().sum(axis=0),
+    mistakes=[DIAGONAL.giving(lambda: np.diag(hessian()))],
+)
+key.prediction(
+    "nested_coupled",
+    "A nested gradient with stronger coupling",
+    "What is the gradient of this energy's summed gradient?",
+    lambda coupling: hessian(coupling).sum(axis=0),
+    explanation=lambda coupling: (
+        f"The Hessian is {as_text(hessian(coupling))}, and the result is its column sums. Since a "
+        "Hessian is symmetric, that is also its product with a direction of ones."
+    ),
+    mistakes=[DIAGONAL.giving(lambda coupling: np.diag(hessian(coupling)))],
+)
+key.prediction(
+    "nested_cubic",
+    "A nested gradient of the cubic",
+    "What is the gradient of the cubic's summed gradient?",
+    lambda p: 6 * p,
+    explanation="Here the column sums do equal the diagonal, but only because everything else is "
+    "zero. A test on a function with no cross terms would never reveal the difference.",
+    mistakes=[ONE_ORDER_SHORT.giving(lambda p: 3 * p**2)],
+)
+key.prediction(
+    "third_order",
+    "A third derivative",
+    "What does one more round of summing and differentiating give?",
+    lambda p: np.full(p.shape, 6),
+    explanation="The sum is 6u + 6v, whose gradient is constant. The full third derivative has "
+    "three axes; the two sums collapsed it to one, and it was never built.",
+    mistakes=[ONE_ORDER_SHORT.giving(lambda p: 6 * p)],
+)
+
+# Exercises
+
+CURVED = "g(x) = sum(x**4) + sum(x)**2"
+
+
+def vector(rng: np.random.Generator) -> Array:
+    return rng.uniform(0.5, 2, 3).round(1) * rng.choice([-1, 1], 3)
+
+
+def curved(x: Any) -> Any:
+    return (x**4).sum() + x.sum() ** 2
+
+
+def curved_gradient(x: Array) -> Array:
+    return 4 * x**3 + 2 * x.sum()
+
+
+def curved_hessian(x: Array) -> Array:
+    return np.diag(12 * x**2) + 2
+
+
+def oblong(rng: np.random.Generator) -> dict[str, Array]:
+    rows = rng.choice([2, 4])
+    return {"a": rng.permutation(3 * rows).reshape(rows, 3) - 2.0, "x": vector(rng)}
+
+
+key.exercise(
+    "jacobian_by_columns",
+    "A Jacobian from jvp sweeps",
+    lambda a, x: 2 * a * x,
+    inputs=oblong,
+    run=lambda function, a, x: function(lambda v: a @ v**2, x),
+    setting="g(x) = a @ x**2",
+    hints=[
+        "Section 2 did this for two inputs. `jnp.eye(len(x))` holds the basis directions.",
+        "Each sweep gives a column. Which `axis` makes `jnp.stack` set them side by side?",
+    ],
+    mistakes=[
+        SWEEP_ORDER.giving(lambda a, x: (2 * a * x).T),
+        Mistake(
+            "value for tangent",
+            "Every column is g(x). The tangent is the second thing that `jvp` returns.",
+            lambda a, x: np.outer(a @ x**2, np.ones(x.size)),
+        ),
+    ],
+)
+key.exercise(
+    "hessian_times",
+    "A Hessian-vector product",
+    lambda x, direction: curved_hessian(x) @ direction,
+    inputs=lambda rng: {"x": vector(rng), "direction": vector(rng)},
+    run=lambda function, x, direction: function(curved, x, direction),
+    setting=CURVED,
+    hints=[
+        "The product is the rate at which the gradient changes along the direction.",
+        "So it is a JVP. Of which function?",
+    ],
+    mistakes=[
+        GRADIENT_FOR_PRODUCT.giving(curved_gradient),
+        ONE_ORDER_SHORT.giving(lambda x, direction: curved_gradient(x) @ direction),
+        DIAGONAL.giving(lambda x, direction: np.diag(curved_hessian(x)) * direction),
+    ],
+)
+key.exercise(
+    "newton_step",
+    "A Newton step",
+    lambda x: x - np.linalg.solve(curved_hessian(x), curved_gradient(x)),
+    inputs=lambda rng: {"x": vector(rng)},
+    run=lambda function, x: function(curved, x),
+    setting=CURVED,
+    hints=[
+        "You need both the gradient and the Hessian at `x`.",
+        "Dividing by a matrix means solving a linear system: `jnp.linalg.solve(matrix, vector)`.",
+    ],
+    mistakes=[
+        Mistake(
+            "ascent for descent",
+            "The step is subtracted from x.",
+            lambda x: x + np.linalg.solve(curved_hessian(x), curved_gradient(x)),
+        ),
+        Mistake(
+            "diagonal for the whole Hessian",
+            "Dividing entry by entry ignores the cross terms. Solve with the whole matrix.",
+            lambda x: x - curved_gradient(x) / np.diag(curved_hessian(x)),
+        ),
+        Mistake(
+            "multiplied by the Hessian",
+            "More curvature calls for a shorter step: it is the inverse that multiplies.",
+            lambda x: x - curved_hessian(x) @ curved_gradient(x),
+        ),
+    ],
+)

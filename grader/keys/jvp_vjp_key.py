@@ -1,0 +1,300 @@
+"""Lesson 2. The function is f(u, v) = [u², uv, 3v]."""
+
+from typing import Any
+
+import numpy as np
+from numpy import ndarray as Array
+
+from grader import Key, Mistake, as_text
+
+key = Key("jvp_vjp", "Pushing directions and pulling weights")
+
+
+def f(p: Array) -> Array:
+    u, v = p
+    return np.array([u**2, u * v, 3 * v])
+
+
+def jacobian(p: Array) -> Array:
+    u, v = p
+    return np.array([[2 * u, 0], [v, u], [0, 3]])
+
+
+def push(p: Array, direction: Array) -> Array:
+    return jacobian(p) @ direction
+
+
+def pull(p: Array, weights: Array) -> Array:
+    return weights @ jacobian(p)
+
+
+def forecast_error(direction: Array, h: float) -> Array:
+    du, dv = h * direction
+    return np.array([du**2, du * dv, 0])
+
+
+VALUE_FOR_TANGENT = Mistake(
+    "value for tangent",
+    "That is a value of the function. The tangent is how fast the value changes; it is the second "
+    "thing that `jvp` returns.",
+)
+ROW_FOR_COLUMN = Mistake(
+    "row for column",
+    "Rows and columns of the derivative table are mixed up. Pushing a direction gives one number "
+    "per output (a column); pulling weights gives one number per input (a row).",
+)
+WEIGHTS_IGNORED = Mistake(
+    "weights ignored",
+    "That counts every output once. Multiply each output's slopes by its weight before adding.",
+)
+DIRECTION_IGNORED = Mistake(
+    "direction ignored",
+    "That moves every input at speed 1. Multiply each partial derivative by its input's speed.",
+)
+
+PUSH_MISTAKES = [
+    VALUE_FOR_TANGENT.giving(f),
+    VALUE_FOR_TANGENT.giving(lambda direction: f(direction)),
+    ROW_FOR_COLUMN.giving(lambda p, direction: direction @ jacobian(p)[:2]),
+    DIRECTION_IGNORED.giving(lambda p: jacobian(p).sum(axis=1)),
+]
+NOT_ADDED = Mistake(
+    "outputs not combined",
+    "That is one number per output. A pullback adds the outputs' contributions for each input.",
+    lambda p, weights: weights * jacobian(p).sum(axis=1),
+)
+COLUMN_PULLED = ROW_FOR_COLUMN.giving(lambda p, weights: jacobian(p) @ weights[:2])
+PULL_MISTAKES = [WEIGHTS_IGNORED.giving(lambda p: jacobian(p).sum(axis=0)), COLUMN_PULLED]
+
+
+def push_working(p: Array, direction: Array) -> str:
+    (u, v), (du, dv) = map(as_text, p), (f"({as_text(d)})" for d in direction)
+    return (
+        f"Each output adds up slope × speed over the inputs. u² gives 2·{u}·{du}, "
+        f"uv gives {v}·{du} + {u}·{dv}, and 3v gives 3·{dv}."
+    )
+
+
+def pull_working(p: Array, weights: Array) -> str:
+    terms = (f"{as_text(w)}·{as_text(row)}" for w, row in zip(weights, jacobian(p), strict=True))
+    return f"Weight each output's gradient, then add: {' + '.join(terms)}."
+
+
+# 1. A vector has no gradient
+
+key.reference("value", "The three outputs", f)
+key.refusal("no_gradient", "The gradient of three outputs", TypeError)
+
+# 2. Push a direction
+
+key.reference("tangent", "The output tangent", push, mistakes=PUSH_MISTAKES)
+key.prediction(
+    "new_direction",
+    "Pushing another direction",
+    "What is the output tangent for this direction?",
+    push,
+    explanation=push_working,
+    mistakes=PUSH_MISTAKES,
+)
+key.prediction(
+    "new_point",
+    "Pushing from another point",
+    "What is the output tangent at this point?",
+    push,
+    explanation=lambda p, direction: (
+        f"{push_working(p, direction)} The slopes belong to the point: move it and they change."
+    ),
+    mistakes=PUSH_MISTAKES,
+)
+
+# 3. A local forecast
+
+key.reference(
+    "forecast",
+    "The forecast",
+    lambda p, direction, h: f(p) + h * push(p, direction),
+    tolerance=5e-6,
+)
+key.reference(
+    "true_value", "The true value", lambda p, direction, h: f(p + h * direction), tolerance=5e-6
+)
+key.prediction(
+    "longer_step",
+    "The error of a longer forecast",
+    "By how much does each true output exceed its forecast?",
+    forecast_error,
+    explanation="A forecast keeps the terms in h and drops those in h², so ten times the step "
+    "gives a hundred times the error. The output 3v is linear: it has nothing to drop.",
+    mistakes=[
+        Mistake(
+            "error taken as linear in the step",
+            "The forecast already includes everything proportional to h. Expand (u + h)² and see "
+            "what is left.",
+            lambda direction, h: forecast_error(direction, h) * 0.01 / h,
+        ),
+        Mistake(
+            "forecast taken as exact",
+            "A JVP follows the tangent line, and u² and uv curve away from it.",
+            lambda: np.zeros(3),
+        ),
+    ],
+)
+key.reference(
+    "along_u",
+    "Moving u alone",
+    lambda p: jacobian(p)[:, 0],
+    mistakes=[VALUE_FOR_TANGENT.giving(f), ROW_FOR_COLUMN.giving(lambda p: jacobian(p)[0])],
+)
+key.reference(
+    "along_v",
+    "Moving v alone",
+    lambda p: jacobian(p)[:, 1],
+    mistakes=[VALUE_FOR_TANGENT.giving(f), ROW_FOR_COLUMN.giving(lambda p: jacobian(p)[1])],
+)
+
+# 4. Pull back weights
+
+key.reference("cotangent", "The input cotangent", pull, mistakes=PULL_MISTAKES)
+key.reference("weighted_sum", "The gradient of the weighted sum", pull, mistakes=PULL_MISTAKES)
+key.prediction(
+    "equal_weights",
+    "Pulling back equal weights",
+    "What does the pullback return for these weights?",
+    pull,
+    explanation=pull_working,
+    mistakes=[NOT_ADDED],
+)
+key.prediction(
+    "one_output",
+    "Pulling back one output",
+    "What does the pullback return for these weights?",
+    pull,
+    explanation=lambda p, weights: (
+        f"{pull_working(p, weights)} A single weight of 1 picks out that output's own gradient."
+    ),
+    mistakes=PULL_MISTAKES,
+)
+
+# 5. One table, read two ways
+
+for id, title in [("forward_dot", "Push, then weigh"), ("reverse_dot", "Pull, then move")]:
+    key.reference(id, title, lambda p, direction, weights: weights @ push(p, direction))
+
+# 6. Shapes and costs
+
+key.refusal("short_cotangent", "Two weights for three outputs", ValueError)
+key.prediction(
+    "long_tangent",
+    "A direction with three entries",
+    "Will this raise an error?",
+    lambda: True,
+    explanation="A direction gives a speed to each input, and f has two. Three entries is the "
+    "shape of what comes out of a JVP, not of what goes in.",
+    mistakes=[ROW_FOR_COLUMN.giving(lambda: False)],
+)
+key.prediction(
+    "pullback_shape",
+    "The shape of a pullback's result",
+    "What is the shape of the pullback's result?",
+    lambda table: table.shape,
+    explanation="A pullback takes weights shaped like the output and returns one number for each "
+    "input, arranged as the input is.",
+    mistakes=[ROW_FOR_COLUMN.giving(lambda table: table.shape[:1])],
+)
+key.choice(
+    "cheaper_mode",
+    "Which mode costs less",
+    "A loss has a million inputs and one output, and you want every partial derivative. "
+    "Which costs less?",
+    right="VJPs: one pullback of the weight 1 gives them all.",
+    wrong={
+        "JVPs: one push of a direction of ones gives them all.": Mistake(
+            "a sum taken for its terms",
+            "That push returns one number, the sum of the partial derivatives. It cannot be taken "
+            "apart again.",
+        ),
+        "Neither: both need one pass for each of the million inputs.": Mistake(
+            "passes counted per input",
+            "JVPs need a pass for each input, but VJPs need one for each output.",
+        ),
+    },
+    explanation="This is why `grad` is a VJP, and why networks are trained by backpropagation. "
+    "With one input and a million outputs, a single JVP would win.",
+)
+
+# Exercises. The matrix is square but not symmetric, so a row taken for a column shows.
+
+SETTING = "g(x) = a @ x**2"
+
+
+def problem(rng: np.random.Generator, **more: Any) -> dict[str, Any]:
+    return {"a": rng.permutation(9).reshape(3, 3) - 4.0, "x": vector(rng), **more}
+
+
+def vector(rng: np.random.Generator) -> Array:
+    return rng.uniform(0.5, 3, 3).round(1) * rng.choice([-1, 1], 3)
+
+
+key.exercise(
+    "directional_derivative",
+    "A directional derivative",
+    lambda a, x, direction: (2 * a * x) @ direction,
+    inputs=lambda rng: problem(rng, direction=vector(rng)),
+    run=lambda function, a, x, direction: function(lambda v: a @ v**2, x, direction),
+    setting=SETTING,
+    hints=[
+        "A direction in the input is pushed forward. Which transform does that?",
+        "`jax.jvp` wants its point and its direction in tuples, and returns two things.",
+    ],
+    mistakes=[
+        VALUE_FOR_TANGENT.giving(lambda a, x: a @ x**2),
+        ROW_FOR_COLUMN.giving(lambda a, x, direction: direction @ (2 * a * x)),
+        DIRECTION_IGNORED.giving(lambda a, x: (2 * a * x).sum(axis=1)),
+        Mistake(
+            "value and tangent both returned",
+            "`jvp` returns a pair. Return only its second half.",
+            lambda a, x, direction: [a @ x**2, (2 * a * x) @ direction],
+        ),
+    ],
+)
+A_TUPLE = Mistake(
+    "tuple not unpacked",
+    "A pullback returns a tuple with one cotangent for each argument. Take the first out of it.",
+)
+key.exercise(
+    "gradient_from_vjp",
+    "grad, built from vjp",
+    lambda x: 3 * x**2,
+    inputs=lambda rng: {"x": vector(rng)},
+    run=lambda function, x: function(lambda v: (v**3).sum(), x),
+    setting="g(x) = sum(x**3)",
+    hints=[
+        "A pullback gives the gradient of weight × output. Which weight changes nothing?",
+        "The weight must have the output's shape: `jnp.ones_like(value)` does.",
+    ],
+    mistakes=[
+        A_TUPLE.giving(lambda x: [3 * x**2]),
+        Mistake(
+            "value used as the weight",
+            "That is the gradient times the function's value. The weight should be 1.",
+            lambda x: 3 * x**2 * np.sum(x**3),
+        ),
+    ],
+)
+key.exercise(
+    "output_gradient",
+    "The gradient of one output",
+    lambda a, x, i: (2 * a * x)[i],
+    inputs=lambda rng: problem(rng, i=int(rng.integers(3))),
+    run=lambda function, a, x, i: function(lambda v: a @ v**2, x, i),
+    setting=SETTING,
+    hints=[
+        "Which weights make the weighted sum equal to output `i` alone?",
+        "Start from `jnp.zeros_like(value)`, and use `.at[i].set(...)`.",
+    ],
+    mistakes=[
+        ROW_FOR_COLUMN.giving(lambda a, x, i: (2 * a * x)[:, i]),
+        WEIGHTS_IGNORED.giving(lambda a, x: (2 * a * x).sum(axis=0)),
+        A_TUPLE.giving(lambda a, x, i: [(2 * a * x)[i]]),
+    ],
+)

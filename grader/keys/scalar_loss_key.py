@@ -1,0 +1,378 @@
+"""Lesson 1. The loss is mean((x - 2)²)."""
+
+import numpy as np
+from numpy import ndarray as Array
+
+from grader import Key, Mistake, as_text
+
+key = Key("scalar_loss", "From a scalar loss to a gradient")
+
+TARGET = 2.0
+
+
+def loss(x: Array) -> float:
+    return np.mean((x - TARGET) ** 2)
+
+
+def gradient(x: Array) -> Array:
+    return 2 * (x - TARGET) / x.size
+
+
+def step(x: Array, rate: float) -> Array:
+    return x - rate * gradient(x)
+
+
+def central_difference(x: Array, h: float) -> float:
+    nudge = h * np.eye(x.size)[0]
+    return (loss(x + nudge) - loss(x - nudge)) / (2 * h)
+
+
+SUM_FOR_MEAN = Mistake(
+    "sum for mean",
+    "The loss is a mean, so each term is divided by the number of entries, and so is its slope.",
+)
+MEAN_FOR_SUM = Mistake("mean for sum", "This one is a sum: nothing is divided by the count.")
+MISSING_TWO = Mistake("missing factor 2", "The derivative of r² is 2r, not r.")
+RESIDUAL = Mistake(
+    "residual for gradient",
+    "That uses x − 2, how far off each estimate is. The gradient is how fast the loss changes: "
+    "differentiate the square, and keep the mean's division.",
+)
+LOSS_FOR_GRADIENT = Mistake(
+    "loss for gradient",
+    "That is the loss, or its terms, and not its slope. The gradient has one derivative for each "
+    "entry of x.",
+)
+ASCENT = Mistake(
+    "ascent for descent", "The gradient points uphill. To lower the loss, subtract it."
+)
+ONE_SIDED = Mistake(
+    "one-sided difference",
+    "That compares x + h with x itself. A central difference looks both ways, at x + h and x − h.",
+)
+HALF_THE_WIDTH = Mistake("h for 2h", "The points x − h and x + h are 2h apart, so divide by 2h.")
+
+GRADIENT_MISTAKES = [
+    SUM_FOR_MEAN.giving(lambda x: 2 * (x - TARGET)),
+    MISSING_TWO.giving(lambda x: gradient(x) / 2),
+    RESIDUAL.giving(lambda x: x - TARGET),
+    LOSS_FOR_GRADIENT.giving(loss),
+    LOSS_FOR_GRADIENT.giving(lambda x: (x - TARGET) ** 2),
+]
+STEP_MISTAKES = [
+    ASCENT.giving(lambda x, rate: step(x, -rate)),
+    SUM_FOR_MEAN.giving(lambda x, rate: step(x, rate * x.size)),
+    MISSING_TWO.giving(lambda x, rate: step(x, rate / 2)),
+    RESIDUAL.giving(lambda x, rate: x - rate * (x - TARGET)),
+]
+STEP_LOSS_MISTAKES = [
+    ASCENT.giving(lambda x, rate: loss(step(x, -rate))),
+    SUM_FOR_MEAN.giving(lambda x, rate: loss(step(x, rate * x.size))),
+    MISSING_TWO.giving(lambda x, rate: loss(step(x, rate / 2))),
+]
+
+
+def shrinking(x: Array, rate: float) -> str:
+    factor = 1 - 2 * rate / x.size
+    return (
+        f"A step multiplies every residual by 1 − 2·rate/{x.size}, which is {as_text(factor)} "
+        f"here. The loss is multiplied by the square of that, {as_text(factor**2)}."
+    )
+
+
+# 1. The loss and its gradient
+
+key.reference("residuals", "The residuals", lambda x: x - TARGET)
+key.reference("loss", "The loss", loss, mistakes=[SUM_FOR_MEAN.giving(lambda x: loss(x) * x.size)])
+key.reference("gradient", "The gradient", gradient, mistakes=GRADIENT_MISTAKES)
+key.prediction(
+    "on_target",
+    "The gradient at new estimates",
+    "What is the gradient of the loss at these estimates?",
+    gradient,
+    explanation=lambda x: (
+        f"The residuals are {as_text(x - TARGET)}, and each is multiplied by 2/{x.size}. An "
+        "estimate that sits on the target has slope 0: to first order, nudging it changes nothing."
+    ),
+    mistakes=GRADIENT_MISTAKES,
+)
+key.choice(
+    "zero_gradient",
+    "What a zero gradient proves",
+    "For some other smooth loss, you find a point where the whole gradient is zero. "
+    "What do you know?",
+    right="The loss is flat there to first order, and nothing more.",
+    wrong={
+        "No other point has a lower loss than this one does.": Mistake(
+            "zero gradient taken for an optimum",
+            "A slope describes only the immediate neighbourhood. Try x³ or −x² at 0.",
+        ),
+        "The loss itself has come down to zero at that point.": LOSS_FOR_GRADIENT,
+    },
+    explanation="A hilltop, a valley floor and a mountain pass are all flat. Our loss is a single "
+    "bowl, so its one flat point is its minimum, but that is a fact about this loss.",
+)
+
+# 2. The value and the gradient together
+
+key.reference("value", "The value", loss)
+key.reference("value_gradient", "Its gradient", gradient, mistakes=GRADIENT_MISTAKES)
+key.refusal("host_read", "Reading a traced value as a Python number", TypeError)
+key.prediction(
+    "branch",
+    "A Python if under grad",
+    "Will this raise an error?",
+    lambda: False,
+    explanation="Under `grad` a tracer knows its value, so Python can take the branch, and the "
+    "operations on that branch are differentiated. A yes-or-no answer has no derivative to lose.",
+    mistakes=[
+        Mistake(
+            "a branch taken for a host read",
+            "The comparison only chooses which operations run. The numbers stay in arrays.",
+            lambda: True,
+        )
+    ],
+)
+key.refusal("no_rule", "An operation with no derivative rule", NotImplementedError)
+
+# 3. One step downhill
+
+key.reference("step", "The estimates after one step", step, mistakes=STEP_MISTAKES)
+key.reference(
+    "step_loss",
+    "The loss after one step",
+    lambda x, rate: loss(step(x, rate)),
+    mistakes=STEP_LOSS_MISTAKES,
+)
+key.prediction(
+    "moved_estimate",
+    "A step from a moved estimate",
+    "Where are the estimates after this step?",
+    step,
+    explanation="Each estimate appears in one term of the loss, so its step depends on its own "
+    "residual alone. In a model, one parameter feeds many terms, and their slopes add up.",
+    mistakes=STEP_MISTAKES,
+)
+key.prediction(
+    "bold_rate",
+    "A step at a bolder rate",
+    "Where are the estimates after this step?",
+    step,
+    explanation=lambda x, rate: (
+        f"{shrinking(x, rate)} Only a bowl that curves equally in every direction has one rate "
+        "that lands on the bottom; do not expect it of a real model."
+    ),
+    mistakes=STEP_MISTAKES,
+)
+key.prediction(
+    "bolder_rate",
+    "The loss at a still bolder rate",
+    "What is the loss after this step?",
+    lambda x, rate: loss(step(x, rate)),
+    explanation=lambda x, rate: (
+        f"{shrinking(x, rate)} A negative factor means that each estimate jumps across the target."
+    ),
+    mistakes=STEP_LOSS_MISTAKES,
+)
+key.prediction(
+    "reckless_rate",
+    "Whether a step always helps",
+    "Is the loss lower after this step than before it?",
+    lambda x, rate: loss(step(x, rate)) < loss(x),
+    explanation=lambda x, rate: (
+        f"{shrinking(x, rate)} The gradient promises a decrease only for a small enough step."
+    ),
+)
+
+# 4. Mean or sum
+
+key.reference(
+    "sum_gradient",
+    "The gradient of the sum",
+    lambda x: 2 * (x - TARGET),
+    mistakes=[MEAN_FOR_SUM.giving(gradient), MISSING_TWO.giving(lambda x: x - TARGET)],
+)
+key.prediction(
+    "matching_rate",
+    "The rate that undoes a sum",
+    "Which rate makes a step on the sum the same as this step on the mean?",
+    lambda x, rate: rate / x.size,
+    explanation=lambda x: (
+        f"The sum's gradient is {x.size} times the mean's, so the rate must be {x.size} times "
+        "smaller. With a sum, changing the amount of data silently changes the size of the step."
+    ),
+    mistakes=[
+        Mistake(
+            "rate scaled the wrong way",
+            "The sum's gradient is the larger one, so it needs the smaller rate.",
+            lambda x, rate: rate * x.size,
+        ),
+        SUM_FOR_MEAN.giving(lambda rate: rate),
+    ],
+)
+key.reference("row_sums", "One sum for each row", lambda table: table.sum(axis=1))
+key.prediction(
+    "reduced_shape",
+    "The shape after a reduction",
+    "What is the shape of this sum?",
+    lambda table, axis: table.sum(axis=axis).shape,
+    explanation="The axis that you name is the one that disappears; the others stay, in order.",
+    mistakes=[
+        Mistake(
+            "kept the reduced axis",
+            "`axis` names the direction to add along, not the one to keep.",
+            lambda table, axis: (table.shape[axis],),
+        )
+    ],
+)
+
+# 5. A gradient needs one number
+
+key.refusal("vector_objective", "The gradient of a vector", TypeError)
+key.prediction(
+    "summed_squares",
+    "The gradient once it is summed",
+    "What is the gradient of the summed squares?",
+    lambda x: 2 * x,
+    explanation="The sum gives every square the weight 1. Each entry appears in just one square, "
+    "so its slope is twice that entry.",
+    mistakes=[
+        MISSING_TWO.giving(lambda x: x),
+        MEAN_FOR_SUM.giving(lambda x: 2 * x / x.size),
+        LOSS_FOR_GRADIENT.giving(lambda x: np.sum(x**2)),
+        LOSS_FOR_GRADIENT.giving(lambda x: x**2),
+        Mistake(
+            "the old target kept",
+            "This function squares x itself. Nothing is subtracted first.",
+            lambda x: 2 * (x - TARGET),
+        ),
+    ],
+)
+key.prediction(
+    "one_element",
+    "An output with one entry and an axis",
+    "Will this raise an error?",
+    lambda: False,
+    explanation="An array of shape (1,) holds one number, so there is no doubt about what to "
+    "differentiate, and jax4py accepts it. JAX itself is stricter here: it insists on shape ().",
+)
+
+# 6. An independent check
+
+key.reference("finite_difference", "The slope by finite differences", lambda x: gradient(x)[0])
+key.reference("first_slope", "The same slope by grad", lambda x: gradient(x)[0])
+key.prediction(
+    "wide_step",
+    "A very wide difference",
+    "What slope does this central difference report?",
+    central_difference,
+    explanation="On a parabola, the chord from x − h to x + h is exactly parallel to the tangent "
+    "at x, for any h. On other curves a wide step gives an error that grows like h².",
+    mistakes=[
+        ONE_SIDED.giving(lambda x, h: gradient(x)[0] + h / x.size),
+        HALF_THE_WIDTH.giving(lambda x, h: 2 * central_difference(x, h)),
+    ],
+)
+key.prediction(
+    "tiny_step",
+    "A very narrow difference",
+    "What slope does this central difference report?",
+    central_difference,
+    explanation="A Python float holds about 16 digits. Add something much smaller than that and "
+    "nothing changes, so the two losses are equal. Automatic differentiation never subtracts "
+    "nearby values, and has no step to choose.",
+    mistakes=[
+        Mistake(
+            "rounding overlooked",
+            "That is the answer in exact arithmetic. Ask what x + h is in floating point.",
+            lambda x: gradient(x)[0],
+        )
+    ],
+)
+
+# Exercises
+
+
+def vector(rng: np.random.Generator) -> Array:
+    return rng.uniform(-3, 3, rng.integers(3, 6)).round(1)
+
+
+def with_targets(rng: np.random.Generator) -> dict[str, Array]:
+    x = vector(rng)
+    return {"x": x, "targets": rng.uniform(-3, 3, x.size).round(1)}
+
+
+key.exercise(
+    "mean_squared_error",
+    "A loss with its own targets",
+    lambda x, targets: np.mean((x - targets) ** 2),
+    inputs=with_targets,
+    hints=[
+        "Start from `loss` in section 1. What takes the place of the 2?",
+        "Subtracting two arrays of one shape pairs their entries. Square first, then reduce.",
+    ],
+    mistakes=[
+        SUM_FOR_MEAN.giving(lambda x, targets: np.sum((x - targets) ** 2)),
+        Mistake(
+            "no reduction",
+            "These are the squared errors. A loss is one number.",
+            lambda x, targets: (x - targets) ** 2,
+        ),
+        Mistake(
+            "squared after averaging",
+            "Errors of opposite sign cancel if you average first. Square each one, then average.",
+            lambda x, targets: np.mean(x - targets) ** 2,
+        ),
+    ],
+)
+key.exercise(
+    "descent_step",
+    "A descent step for any loss",
+    lambda x, rate: x - rate * np.cos(x),
+    inputs=lambda rng: {"x": vector(rng), "rate": round(rng.uniform(0.1, 0.9), 2)},
+    run=lambda function, jax, x, rate: function(lambda v: jax.numpy.sin(v).sum(), x, rate),
+    setting="f(x) = sum(sin(x))",
+    hints=[
+        "You are not told what `f` is, so you cannot write its derivative by hand.",
+        "`jax.grad(f)` is a function. Call it on `x`, scale the result, and move against it.",
+    ],
+    mistakes=[
+        ASCENT.giving(lambda x, rate: x + rate * np.cos(x)),
+        LOSS_FOR_GRADIENT.giving(lambda x, rate: x - rate * np.sin(x).sum()),
+        Mistake(
+            "the lesson's loss for the argument",
+            "That is a step on the lesson's `loss`. Differentiate the function that is passed in.",
+            step,
+        ),
+        Mistake("rate left out", "Scale the gradient by the rate.", lambda x: x - np.cos(x)),
+    ],
+)
+key.exercise(
+    "numerical_gradient",
+    "A gradient by central differences",
+    lambda x, h: 3 * x**2 + h**2,
+    inputs=lambda rng: {"x": vector(rng), "h": round(rng.uniform(0.3, 0.6), 2)},
+    run=lambda function, jax, x, h: function(lambda v: (v**3).sum(), x, h),
+    setting="f(x) = sum(x**3)",
+    tolerance=1e-3,
+    hints=[
+        "Section 6 found one entry of the gradient. Repeat that for each index `i`.",
+        "`x.at[i].add(h)` is a copy of `x` with entry `i` moved up. You also need it moved down.",
+        "Collect the slopes in a list, and turn it into an array with `jnp.array`.",
+    ],
+    mistakes=[
+        ONE_SIDED.giving(lambda x, h: 3 * x**2 + 3 * x * h + h**2),
+        HALF_THE_WIDTH.giving(lambda x, h: 6 * x**2 + 2 * h**2),
+        Mistake(
+            "all entries moved at once",
+            "`x + h` moves every entry. A partial derivative moves one and holds the rest still.",
+            lambda x, h: np.sum(3 * x**2 + h**2),
+        ),
+        Mistake(
+            "exact gradient for the estimate",
+            "That is what `jax.grad` gives. An independent check uses only values of `f`, at the "
+            "given `h`.",
+            lambda x: 3 * x**2,
+        ),
+    ],
+)
