@@ -52,6 +52,8 @@ class Item:
     revealed: bool = False
     #: The inputs on which an exercise failed, as text.
     inputs: str = ""
+    #: What a prediction asks.
+    question: str = ""
     #: False for an id that the key does not have.
     known: bool = True
 
@@ -99,8 +101,8 @@ def unknown_id(key: Key, kind: str, id: str) -> str:
 
 
 def _item(entry: Entry, status: str, message: str, **fields: Any) -> Item:
-    message = message[:MESSAGE_LENGTH]
-    return Item(entry.id, entry.kind, status, entry.title, message=message, **fields)
+    fields |= {"message": message[:MESSAGE_LENGTH], "question": getattr(entry, "question", "")}
+    return Item(entry.id, entry.kind, status, entry.title, **fields)
 
 
 def compare(

@@ -61,6 +61,11 @@ WRONG_SIGN = Mistake(
     "wrong sign",
     "The size is right and the sign is reversed. Look at the order of each subtraction.",
 )
+NOT_A_NUMBER = Mistake(
+    "not a number",
+    "The answer holds NaN. Look for inf/inf after an overflow, 0/0, or the log or square root of "
+    "a negative number.",
+)
 
 
 def suspects(mistakes: Iterable[Mistake], inputs: Inputs) -> Iterator[Suspect]:
@@ -92,6 +97,8 @@ def diagnose(answer: Answer, right: np.ndarray, known: Iterable[Suspect] = ()) -
 
     candidates = [*known, *_slips(given, right)]
     mistake = next((mistake for mistake, value in candidates if agrees(answer, value)), None)
+    if mistake is None and wrong is not None and np.isnan(given[wrong]).any():
+        mistake = NOT_A_NUMBER
     if mistake is None and wrong is not None and wrong.size > 1 and wrong.sum() == 1:
         mistake = _one_wrong_entry(wrong)
     verdict = named(mistake) if mistake else Verdict(False, _difference(given, right, wrong))
@@ -145,8 +152,6 @@ def _one_wrong_entry(wrong: np.ndarray) -> Mistake:
 def _difference(given: np.ndarray, right: np.ndarray, wrong: np.ndarray | None) -> str:
     if wrong is None:
         return f"The answer has shape {given.shape}, but the right one has shape {right.shape}."
-    if np.isnan(given[wrong]).any():
-        return "The answer holds NaN. Look for an overflow, 0/0, or the log of a negative number."
     if wrong.size == 1:
         return "That is not the right value."
     first = np.argwhere(wrong)[0].tolist()

@@ -100,7 +100,7 @@ class Question:
                 body.append(cards.diagnosis(verdict.message, verdict.mistake))
         if self.detail:
             body.append(cards.preformatted(self.detail))
-        body.append(cards.paragraph(cards.prose(self._explanation())))
+        body.append(cards.paragraph(cards.prose(self.explanation())))
         if not self.saved:
             body.append(cards.aside(UNSAVED))
         return cards.card(mood, title, self.prompt, *body)
@@ -110,7 +110,7 @@ class Question:
             return True
         return follows_key(self.outcome, self.entry, values.inputs_from_json(self.inputs))
 
-    def _explanation(self) -> str:
+    def explanation(self) -> str:
         if self.entry is None:
             return ""
         if not self._follows_key():
