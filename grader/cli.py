@@ -6,7 +6,6 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from importlib.util import find_spec
 
 from grader.errors import UsageError
 
@@ -59,8 +58,6 @@ def build_parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="store_true", help="print the version and exit")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", title="commands")
     for name in COMMANDS:
-        if find_spec(f"grader.commands.{name}") is None:
-            continue
         module = import_module(f"grader.commands.{name}")
         description = module.__doc__ or ""
         command = commands.add_parser(
