@@ -1,0 +1,136 @@
+"""The engine's refusals. Each says what happened and why, and shows the fix.
+
+Each is also the built-in exception that JAX raises in the same place, so `except TypeError`
+means the same in both libraries.
+"""
+
+import functools
+from collections.abc import Callable
+from types import TracebackType
+from typing import Any
+
+
+class EngineError(Exception):
+    """Something that the engine refuses to do."""
+
+
+class ArgumentError(EngineError, TypeError, ValueError):
+    """An argument or a result is not of the kind that a function needs."""
+
+
+class ShapeError(ArgumentError):
+    """Shapes do not fit together."""
+
+
+class AxisError(EngineError, ValueError):
+    """An axis does not exist, or mapped axes disagree."""
+
+
+class IndexingError(EngineError, IndexError, TypeError):
+    """An index is out of range, or is not an index at all."""
+
+
+class IntegerOverflowError(EngineError, OverflowError):
+    """An integer does not fit its dtype."""
+
+
+class ConcretizationTypeError(EngineError, TypeError):
+    """Python asked for the numbers inside a traced value."""
+
+
+class TracerBoolConversionError(ConcretizationTypeError):
+    """Python branched on a traced value."""
+
+
+class TracerIntegerConversionError(ConcretizationTypeError):
+    """A traced value was used as a size, a count or a list index."""
+
+
+class TracerArrayConversionError(ConcretizationTypeError):
+    """A traced value was handed to NumPy."""
+
+
+class NonConcreteBooleanIndexError(IndexingError):
+    """A traced mask would give a result of unknown shape."""
+
+
+class UnexpectedTracerError(EngineError, TypeError):
+    """A traced value was used after its transform had finished."""
+
+
+class RuleError(EngineError, TypeError, ValueError):
+    """A custom derivative rule breaks its contract, or cannot serve this transform."""
+
+
+class NoRuleError(EngineError, NotImplementedError):
+    """An operation has no rule for this transform."""
+
+
+class UnsupportedError(EngineError, NotImplementedError, TypeError):
+    """JAX can do this, and jax4py cannot."""
+
+
+class MissingError(EngineError, AttributeError):
+    """A name, or a rule that should have been defined, is not there."""
+
+
+class TooLargeError(EngineError, MemoryError):
+    """A Jacobian would not fit in memory."""
+
+
+def name_of(fun: Any) -> str:
+    """What to call a user's function in a message."""
+    while isinstance(fun, functools.partial):
+        fun = fun.func
+    return getattr(fun, "__name__", type(fun).__name__)
+
+
+def missing_names(module: str) -> Callable[[str], Any]:
+    """A module's `__getattr__`, which says what to do about a name that the module lacks."""
+
+    def explain(name: str) -> Any:
+        reason = "jax4py has only the most used part of JAX: docs/jax.md lists it."
+        if any(word in name.lower() for word in OUT_OF_SCOPE):
+            reason = "Complex numbers, devices, sharding and checkpoint policies are out of scope."
+        raise MissingError(f"{module} has no `{name}`. {reason}")
+
+    return explain
+
+
+OUT_OF_SCOPE = ("complex", "fft", "device", "shard", "mesh", "pmap", "psum", "policies")
+
+
+def entry_point(fun: Callable) -> Callable:
+    """Take the engine's frames out of a refusal's traceback, so that it ends at the user's line."""
+
+    @functools.wraps(fun, updated=())
+    def entered(*args: Any, **kwargs: Any) -> Any:
+        try:
+            return fun(*args, **kwargs)
+        except EngineError as error:
+            error.__traceback__ = users_frames(error.__traceback__)
+            raise
+
+    return entered
+
+
+def users_frames(traceback: TracebackType | None) -> TracebackType | None:
+    """The same traceback without the frames of this package."""
+    kept = []
+    while traceback is not None:
+        if traceback.tb_frame.f_globals.get("__name__", "").split(".")[0] != "jax4py":
+            kept.append(traceback)
+        traceback = traceback.tb_next
+    for entry in reversed(kept):
+        traceback = TracebackType(traceback, entry.tb_frame, entry.tb_lasti, entry.tb_lineno)
+    return traceback
+
+
+def transformed(fun: Callable) -> Callable[[Callable], Callable]:
+    """Decorate the function that a transform returns: it takes `fun`'s name and signature."""
+    if not callable(fun):
+        raise ArgumentError(
+            f"A transform takes a function, but got a value of type {type(fun).__name__}.\n"
+            "Pass the function itself, and call the result: grad(f)(x), not grad(f(x))."
+        )
+    return lambda new: functools.update_wrapper(entry_point(new), fun, updated=())

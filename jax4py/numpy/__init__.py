@@ -1,0 +1,71 @@
+"""JAX's NumPy: `import jax4py.numpy as jnp`.
+
+Each function accepts what NumPy's does, settles dtypes and axes, and calls a few primitives. None
+has a derivative rule of its own.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from jax4py.core import Array
+from jax4py.errors import entry_point, missing_names
+from jax4py.numpy import (
+    creation,
+    indexing,
+    linalg,
+    maths,
+    methods,
+    products,
+    reductions,
+    searching,
+    shapes,
+)
+
+FUNCTIONS = {
+    creation: """arange array asarray astype copy eye full full_like identity isscalar linspace
+        logspace meshgrid ndim ones ones_like promote_types result_type shape size tri zeros
+        zeros_like""",
+    maths: """absolute add arccos arccosh arcsin arcsinh arctan arctan2 arctanh bitwise_and
+        bitwise_or bitwise_xor cbrt ceil clip cos cosh deg2rad divide equal exp exp2 expm1 fabs
+        floor floor_divide greater greater_equal heaviside hypot invert isclose isfinite isinf isnan
+        left_shift less less_equal log log10 log1p log2 logaddexp logical_and logical_not logical_or
+        logical_xor maximum minimum multiply nan_to_num negative nextafter not_equal polyval
+        positive power rad2deg reciprocal remainder right_shift rint round sign sin sinc sinh sqrt
+        square subtract tan tanh trunc""",
+    reductions: """all allclose any argmax argmin array_equal average count_nonzero cumprod cumsum
+        diff max mean min nanmean nansum prod ptp std sum trace trapezoid var""",
+    shapes: """append array_split atleast_1d atleast_2d block broadcast_arrays broadcast_shapes
+        broadcast_to column_stack concatenate diag diagonal dstack expand_dims flip fliplr flipud
+        hstack matrix_transpose moveaxis pad ravel repeat reshape roll split squeeze stack swapaxes
+        tile transpose tril triu unstack vstack""",
+    indexing: "take take_along_axis",
+    searching: """argsort bincount interp median nonzero percentile quantile searchsorted select
+        sort unique unravel_index where""",
+    products: "convolve cross dot einsum inner kron matmul outer tensordot vdot",
+}
+SYNONYMS = """abs=absolute acos=arccos acosh=arccosh amax=max amin=min around=round asin=arcsin
+    asinh=arcsinh atan=arctan atan2=arctan2 atanh=arctanh bitwise_not=invert concat=concatenate
+    degrees=rad2deg empty=zeros empty_like=zeros_like mod=remainder permute_dims=transpose
+    pow=power radians=deg2rad true_divide=divide"""
+SCALAR_TYPES = "bool float16 float32 float64 int8 int16 int32 int64 uint8 uint16 uint32 uint64"
+AS_IN_NUMPY = """dtype e euler_gamma finfo floating iinfo inexact inf integer issubdtype nan newaxis
+    number pi printoptions s_ set_printoptions"""
+
+
+def _exports() -> dict[str, Any]:
+    found: dict[str, Any] = {"linalg": linalg, "ndarray": Array}
+    for module, names in FUNCTIONS.items():
+        found |= {name: entry_point(getattr(module, name)) for name in names.split()}
+    found |= {name: creation.ScalarType(name) for name in SCALAR_TYPES.split()}
+    found |= {name: getattr(np, name) for name in AS_IN_NUMPY.split()}
+    for pair in [*SYNONYMS.split(), "bool_=bool"]:
+        synonym, name = pair.split("=")
+        found[synonym] = found[name]
+    return found
+
+
+methods.install()
+__all__ = sorted(_exports())
+globals().update(_exports())
+__getattr__ = missing_names(__name__)

@@ -1,0 +1,212 @@
+"""Making arrays, and asking about their dtypes and shapes."""
+
+import math
+import operator
+from typing import Any
+
+import numpy as np
+
+from jax4py import dtypes
+from jax4py.core import Array, ArrayLike, Concrete, Shape, as_array
+from jax4py.dtypes import FLOAT, INT
+from jax4py.errors import ArgumentError, ShapeError
+from jax4py.numpy.axes import shape_of
+from jax4py.numpy.shapes import broadcast_to, moveaxis, stack
+from jax4py.primitives.elementwise import cast, promote
+from jax4py.primitives.shape import with_shape
+
+
+class ScalarType:
+    """A name such as `jnp.float32`: it serves as a dtype, and calling it makes an array."""
+
+    def __init__(self, name: str) -> None:
+        self.dtype = np.dtype(name)
+        self.__name__ = name
+
+    def __call__(self, x: Any) -> Array:
+        return array(x, self.dtype)
+
+    def __eq__(self, other: object) -> bool:
+        return other is self or other is self.dtype.type or self.dtype == other
+
+    def __hash__(self) -> int:
+        return hash(self.dtype.type)
+
+    def __repr__(self) -> str:
+        return f"<class 'jax4py.numpy.{self.dtype}'>"
+
+
+def _chosen(dtype: Any, default: np.dtype = FLOAT) -> np.dtype:
+    return default if dtype is None else dtypes.requested(dtype)
+
+
+def array(object: Any, dtype: Any = None, copy: Any = True, *, ndmin: int = 0) -> Array:
+    """An array from numbers, other arrays, or nested lists of them."""
+    dtype = None if dtype is None else dtypes.requested(dtype)
+    if isinstance(object, Array):
+        result = object if dtype is None else cast(object, dtype)
+    elif isinstance(object, list | tuple) and _holds_arrays(object):
+        parts = [
+            array(part, dtype) if dtype or isinstance(part, list | tuple) else part
+            for part in object
+        ]
+        result = stack(parts)
+        result = cast(result, result.dtype)
+    elif object is None:
+        raise ArgumentError("None is not a number. Is a `return` missing?")
+    else:
+        weak = dtype is None and type(object) in (int, float)
+        result = Concrete(dtypes.copy_as(object, dtype), weak)
+    return with_shape(result, (1,) * (ndmin - result.ndim) + result.shape)
+
+
+def _holds_arrays(nested: list | tuple) -> bool:
+    kinds = set(map(type, nested))
+    if any(issubclass(kind, Array) for kind in kinds):
+        return True
+    inner = any(issubclass(kind, list | tuple) for kind in kinds)
+    return inner and any(_holds_arrays(part) for part in nested if isinstance(part, list | tuple))
+
+
+def asarray(a: Any, dtype: Any = None, *, copy: Any = None) -> Array:
+    return array(a, dtype)
+
+
+def copy(a: ArrayLike) -> Array:
+    return array(a)
+
+
+def astype(x: ArrayLike, dtype: Any, *, copy: bool = False) -> Array:
+    return array(x, _chosen(dtype))
+
+
+def full(shape: Any, fill_value: ArrayLike, dtype: Any = None) -> Array:
+    value, shape = array(fill_value, dtype), shape_of(shape)
+    if isinstance(value, Concrete) and not value.shape:
+        return Concrete(np.full(shape, value.value), value.weak_type)
+    return broadcast_to(value, shape)
+
+
+def zeros(shape: Any, dtype: Any = None) -> Array:
+    return Concrete(np.zeros(shape_of(shape), _chosen(dtype)))
+
+
+def ones(shape: Any, dtype: Any = None) -> Array:
+    return full(shape, 1, _chosen(dtype))
+
+
+def full_like(a: ArrayLike, fill_value: ArrayLike, dtype: Any = None, shape: Any = None) -> Array:
+    a = as_array(a)
+    result = full(a.shape if shape is None else shape, fill_value, _chosen(dtype, a.dtype))
+    weak = dtype is None and a.weak_type
+    if isinstance(result, Concrete):  # stay concrete even under jit, so a zero is known as one
+        return Concrete(result.value, weak)
+    return cast(result, result.dtype, weak)
+
+
+def zeros_like(a: ArrayLike, dtype: Any = None, shape: Any = None) -> Array:
+    return full_like(a, 0, dtype, shape)
+
+
+def ones_like(a: ArrayLike, dtype: Any = None, shape: Any = None) -> Array:
+    return full_like(a, 1, dtype, shape)
+
+
+def eye(N: int, M: int | None = None, k: int = 0, dtype: Any = None) -> Array:
+    rows, columns = shape_of((N, N if M is None else M))
+    return Concrete(np.eye(rows, columns, operator.index(k), _chosen(dtype)))
+
+
+def identity(n: int, dtype: Any = None) -> Array:
+    return eye(n, dtype=dtype)
+
+
+def tri(N: int, M: int | None = None, k: int = 0, dtype: Any = None) -> Array:
+    return Concrete(np.tri(N, M, k, _chosen(dtype)))
+
+
+def arange(start: Any, stop: Any = None, step: Any = None, dtype: Any = None) -> Array:
+    bounds = [
+        x.read("jnp.arange").item() if isinstance(x, Array) else x for x in (start, stop, step)
+    ]
+    whole = all(isinstance(x, int | np.integer | None) for x in bounds)
+    dtype = _chosen(dtype, INT if whole else FLOAT)
+    if not whole:
+        return Concrete(np.arange(*bounds, dtype=dtype))
+    return Concrete(dtypes.copy_as(np.arange(*bounds, dtype=np.int64), dtype))
+
+
+def linspace(
+    start: ArrayLike,
+    stop: ArrayLike,
+    num: int = 50,
+    endpoint: bool = True,
+    retstep: bool = False,
+    dtype: Any = None,
+    axis: int = 0,
+) -> Any:
+    [num] = shape_of(num)
+    inner = _chosen(dtype) if dtype is not None and _chosen(dtype).kind == "f" else None
+    start, stop = promote(array(start, inner), array(stop, inner), floating=True)
+    gaps = num - 1 if endpoint else num
+    shape = (num,) + (1,) * max(start.ndim, stop.ndim)
+    fraction = Concrete((np.arange(num) / max(gaps, 1)).astype(start.dtype).reshape(shape))
+    points = moveaxis(start * (1 - fraction) + stop * fraction, 0, axis)
+    if dtype is not None:
+        points = array(points if inner else points // 1, dtype)
+    return (points, (stop - start) / (gaps or math.nan)) if retstep else points
+
+
+def logspace(
+    start: ArrayLike,
+    stop: ArrayLike,
+    num: int = 50,
+    endpoint: bool = True,
+    base: ArrayLike = 10.0,
+    dtype: Any = None,
+) -> Array:
+    return array(base ** linspace(start, stop, num, endpoint), dtype)
+
+
+def meshgrid(*xi: ArrayLike, sparse: bool = False, indexing: str = "xy") -> list[Array]:
+    vectors = list(map(as_array, xi))
+    if indexing not in ("xy", "ij") or any(x.ndim != 1 for x in vectors):
+        raise ShapeError("meshgrid takes vectors, and indexing='xy' or 'ij'.")
+    axes = list(range(len(vectors)))
+    if indexing == "xy" and len(axes) > 1:
+        axes[:2] = 1, 0
+    shape = [vectors[axis].size for axis in axes]
+    lines = [
+        x.reshape([-1 if i == axis else 1 for i in range(len(axes))])
+        for x, axis in zip(vectors, axes, strict=True)
+    ]
+    return lines if sparse else [broadcast_to(line, shape) for line in lines]
+
+
+def shape(a: ArrayLike) -> Shape:
+    return np.shape(a)
+
+
+def ndim(a: ArrayLike) -> int:
+    return len(shape(a))
+
+
+def size(a: ArrayLike, axis: int | None = None) -> int:
+    return math.prod(shape(a)) if axis is None else shape(a)[axis]
+
+
+def isscalar(element: Any) -> bool:
+    return np.isscalar(element) or getattr(element, "shape", None) == ()
+
+
+def result_type(*args: Any) -> np.dtype:
+    def type_of(x: Any) -> tuple[np.dtype, bool]:
+        if isinstance(x, type | str | np.dtype | ScalarType):
+            return dtypes.requested(x), x is int or x is float
+        return as_array(x).dtype, as_array(x).weak_type
+
+    return dtypes.common(*map(type_of, args))[0]
+
+
+def promote_types(a: Any, b: Any) -> np.dtype:
+    return result_type(a, b)

@@ -1,0 +1,229 @@
+"""All of NumPy's indexing, as one `window` followed by one `gather`; and `.at[]`, to update.
+
+An update finds where to write by applying the same index to an array of positions.
+"""
+
+import math
+import operator
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from jax4py.core import Array, ArrayLike, Concrete, Tracer, as_array
+from jax4py.dtypes import BOOL, INT
+from jax4py.errors import ArgumentError, IndexingError, NonConcreteBooleanIndexError
+from jax4py.numpy import maths, shapes
+from jax4py.numpy.axes import along
+from jax4py.numpy.creation import array, full_like, ones_like
+from jax4py.primitives import indexing
+from jax4py.primitives.elementwise import cast, promote, where
+from jax4py.primitives.indexing import gather, out_of_range, positions
+from jax4py.primitives.shape import window, with_shape
+
+WHOLE = slice(None)
+
+
+def _part(part: Any) -> Any:
+    """One part of an index as None, Ellipsis, an int, a slice of ints, or an array."""
+    if part is None or part is ... or type(part) is int:
+        return part
+    if isinstance(part, slice):
+        bounds = (part.start, part.stop, part.step)
+        if any(isinstance(bound, Tracer) for bound in bounds):
+            raise IndexingError(
+                "A slice's bounds decide the result's shape, so they cannot be traced.\n"
+                "For a fixed size at a traced start, use lax.dynamic_slice; or mask with jnp.where."
+            )
+        return slice(*[None if bound is None else operator.index(bound) for bound in bounds])
+    if isinstance(part, np.integer):
+        return int(part)
+    part = array(part, INT if isinstance(part, list | tuple | range) and not part else None)
+    if part.dtype.kind not in "biu":
+        raise IndexingError(f"An index must hold integers or booleans, not {part.dtype}.")
+    if part.dtype == BOOL and isinstance(part, Tracer):
+        raise NonConcreteBooleanIndexError(
+            f"`{part.trace.function}` indexes with a mask that {part.trace.transform} is tracing, "
+            "so the result's shape is unknown.\nKeep the shape with jnp.where(mask, x, 0) instead."
+        )
+    return part
+
+
+def _axes_used(part: Any) -> int:
+    if part is None or part is ...:
+        return 0
+    return part.ndim if isinstance(part, Array) and part.dtype == BOOL else 1
+
+
+def _parse(shape: tuple, index: Any, lenient: bool) -> tuple[list, dict[int, Array], bool]:
+    """Split an index into a basic one, and the index arrays for some axes of its result.
+
+    The third result says whether the index arrays stood side by side.
+    """
+    parts = [_part(part) for part in (index if isinstance(index, tuple) else (index,))]
+    if lenient or any(isinstance(part, Array) for part in parts):
+        parts = [as_array(part) if type(part) is int else part for part in parts]
+    spare = len(shape) - sum(map(_axes_used, parts))
+    if spare < 0 or sum(part is ... for part in parts) > 1:
+        raise IndexingError(f"Too many indices for an array of shape {shape}.")
+    basic: list = []
+    arrays: dict[int, Array] = {}
+    axis = 0
+    for part in parts:
+        used = spare if part is ... else _axes_used(part)
+        if type(part) is int and not -shape[axis] <= part < shape[axis]:
+            raise out_of_range(part, shape[axis])
+        if isinstance(part, Array):
+            found = (
+                _mask_positions(part, shape[axis : axis + used]) if part.dtype == BOOL else [part]
+            )
+            arrays.update(enumerate(found, len(basic)))
+            basic += [WHOLE] * used or [None]
+        else:
+            basic += [WHOLE] * used if part is ... else [part]
+        axis += used
+    places = [i for i, part in enumerate(parts) if isinstance(part, Array)]
+    return basic, arrays, not places or places[-1] - places[0] < len(places)
+
+
+def _mask_positions(mask: Array, shape: tuple) -> list[Array]:
+    if mask.shape != shape:
+        raise IndexingError(f"A mask of shape {mask.shape} cannot index axes of shape {shape}.")
+    return [Concrete(found.astype(INT)) for found in np.nonzero(np.atleast_1d(mask.value))]
+
+
+def _select(x: Array, index: Any, lenient: bool = False) -> tuple[Array, Any]:
+    """`x[index]`. If `lenient`, clip indices into range, and also say which were in it."""
+    basic, arrays, together = _parse(x.shape, index, lenient)
+    if any(part != WHOLE for part in basic):
+        x = window(x, slices=tuple(basic))
+    if not arrays:
+        return x, True
+    inside: Any = True
+    for axis, found in arrays.items() if lenient else ():
+        size = x.shape[axis]
+        inside = (found >= -size) & (found < size) & inside
+        arrays[axis] = maths.clip(found, -size, size - 1)
+    picked = gather(shapes.moveaxis(x, list(arrays), range(len(arrays))), *arrays.values())
+    others = x.ndim - len(arrays)
+    rank, first = picked.ndim - others, min(arrays) if together else 0
+    if lenient:
+        inside = with_shape(inside, inside.shape + (1,) * (others - first))
+    return shapes.moveaxis(picked, range(rank), range(first, first + rank)), inside
+
+
+def getitem(x: Array, index: Any) -> Array:
+    return _select(x, index)[0]
+
+
+def _is_lenient(mode: str | None) -> bool:
+    if mode not in (None, "promise_in_bounds", "clip", "fill", "drop"):
+        raise ArgumentError(f"mode must be 'clip', 'fill' or 'drop', but is {mode!r}.")
+    return mode in ("clip", "fill", "drop")
+
+
+class At:
+    """`x.at[index]`: its methods return an updated copy of `x`.
+
+    An index out of range is an error, unless `mode` asks to 'clip' it, or to 'drop' or 'fill'.
+    """
+
+    def __init__(self, x: Array, index: Any = ...) -> None:
+        self.x = x
+        self.index = index
+
+    def __getitem__(self, index: Any) -> "At":
+        return At(self.x, index)
+
+    def get(self, *, mode: str | None = None, fill_value: Any = None, **hints: bool) -> Array:
+        picked, inside = _select(self.x, self.index, _is_lenient(mode))
+        if inside is True or mode not in ("fill", "drop"):
+            return picked
+        if fill_value is None:
+            kind = picked.dtype.kind
+            limits: Any = np.iinfo(picked.dtype) if kind in "iu" else None
+            fill_value = {"f": math.nan, "b": True}.get(kind) or limits.min or limits.max
+        return where(inside, picked, full_like(picked, fill_value, shape=()))
+
+    def _update(
+        self, scatter: Callable, values: ArrayLike, mode: Any = None, **hints: bool
+    ) -> Array:
+        x = self.x
+        values, like = promote(values, Concrete(np.zeros((), x.dtype), x.weak_type))
+        if like.dtype.kind != x.dtype.kind and like.dtype.kind == "f":
+            message = f"Floats written into an array of dtype {x.dtype} lose their fractions."
+            warnings.warn(message, FutureWarning, stacklevel=3)
+        places, inside = _select(positions(x.shape), self.index, _is_lenient(mode))
+        extra = values.ndim - places.ndim
+        values = shapes.squeeze(values, range(extra)) if extra > 0 else values
+        values = shapes.broadcast_to(cast(values, x.dtype, x.weak_type), places.shape)
+        flat = shapes.ravel(x)
+        if inside is True or mode == "clip":
+            return with_shape(scatter(flat, values, places), x.shape)
+        # Send the dropped writes to a spare entry at the end.
+        updated = scatter(shapes.pad(flat, (0, 1)), values, where(inside, places, x.size))
+        return with_shape(updated[:-1], x.shape)
+
+    def set(self, values: ArrayLike, **options: Any) -> Array:
+        return self._update(indexing.scatter_set, values, **options)
+
+    def add(self, values: ArrayLike, **options: Any) -> Array:
+        return self._update(indexing.scatter_add, values, **options)
+
+    def subtract(self, values: ArrayLike, **options: Any) -> Array:
+        return self.add(-promote(values, self.x)[0], **options)
+
+    def min(self, values: ArrayLike, **options: Any) -> Array:
+        return self._update(indexing.scatter_min, values, **options)
+
+    def max(self, values: ArrayLike, **options: Any) -> Array:
+        return self._update(indexing.scatter_max, values, **options)
+
+    def _factors(self, values: ArrayLike, unique_indices: bool = False, **options: Any) -> Array:
+        """For each entry, the product of the values aimed at it."""
+        parts = map(_part, self.index if isinstance(self.index, tuple) else (self.index,))
+        may_repeat = any(isinstance(i, Array) and i.size > 1 and i.dtype != BOOL for i in parts)
+        scatter = (
+            indexing.scatter_multiply if may_repeat and not unique_indices else indexing.scatter_set
+        )
+        return At(ones_like(self.x), self.index)._update(scatter, values, **options)
+
+    def multiply(self, values: ArrayLike, **options: Any) -> Array:
+        return self.x * self._factors(values, **options)
+
+    def divide(self, values: ArrayLike, **options: Any) -> Array:
+        return self.x / self._factors(values, **options)
+
+    def power(self, values: ArrayLike, **options: Any) -> Array:
+        return self.x ** self._factors(values, **options)
+
+    mul = multiply
+
+
+def take(
+    a: ArrayLike,
+    indices: ArrayLike,
+    axis: int | None = None,
+    *,
+    mode: Any = None,
+    fill_value: Any = None,
+) -> Array:
+    a, axis = along(a, axis)
+    indices = array(indices)
+    if mode == "wrap":
+        indices, mode = indices % a.shape[axis], None
+    elif mode == "clip":
+        indices = maths.maximum(indices, 0)
+    return At(a, (WHOLE,) * axis + (indices,)).get(mode=mode, fill_value=fill_value)
+
+
+def take_along_axis(
+    arr: ArrayLike, indices: ArrayLike, axis: int | None = -1, mode: Any = None
+) -> Array:
+    arr, axis = along(arr, axis)
+    if np.ndim(indices) != arr.ndim:
+        raise ArgumentError(f"The indices need as many axes as the array, of shape {arr.shape}.")
+    index: list = list(np.indices(arr.shape, INT, sparse=True))
+    index[axis] = indices
+    return At(arr, tuple(index)).get(mode=mode)

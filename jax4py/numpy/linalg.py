@@ -1,0 +1,110 @@
+"""Linear algebra, on matrices or on stacks of them."""
+
+import math
+from typing import Any, NamedTuple
+
+from jax4py.core import Array, ArrayLike, as_array
+from jax4py.errors import ShapeError, UnsupportedError, missing_names
+from jax4py.numpy import maths, reductions, shapes
+from jax4py.numpy.axes import AxisLike, some_axes
+from jax4py.numpy.creation import eye
+from jax4py.primitives import linalg
+from jax4py.primitives.elementwise import promote
+from jax4py.primitives.functions import norm_root
+from jax4py.primitives.shape import broadcast_to, kept_shape, with_shape
+
+__all__ = ["cholesky", "det", "eigh", "eigvalsh", "inv", "matrix_power", "norm", "slogdet", "solve"]
+__getattr__ = missing_names(__name__)
+
+
+class SlogdetResult(NamedTuple):
+    sign: Array
+    logabsdet: Array
+
+
+class EighResult(NamedTuple):
+    eigenvalues: Array
+    eigenvectors: Array
+
+
+def _square(a: ArrayLike) -> Array:
+    a = as_array(a)
+    if a.ndim < 2 or a.shape[-1] != a.shape[-2]:
+        raise ShapeError(f"Expected a square matrix, or a stack of them, but got shape {a.shape}.")
+    return a
+
+
+def _symmetric(a: ArrayLike) -> Array:
+    a = _square(a)
+    return (a + a.mT) / 2
+
+
+def solve(a: ArrayLike, b: ArrayLike) -> Array:
+    """The `x` for which `a @ x == b`. It is NaN if `a` is singular."""
+    a, b = promote(_square(a), b, floating=True)
+    if b.shape[-2:][:1] != a.shape[-1:]:
+        raise ShapeError(f"Cannot solve a system of shape {a.shape} for one of shape {b.shape}.")
+    return linalg.solve(a, b[:, None])[..., 0] if b.ndim == 1 else linalg.solve(a, b)
+
+
+def inv(a: ArrayLike) -> Array:
+    return linalg.inverse(maths.floating(_square(a)))
+
+
+def det(a: ArrayLike) -> Array:
+    return linalg.det(maths.floating(_square(a)))
+
+
+def slogdet(a: ArrayLike) -> SlogdetResult:
+    a = maths.floating(_square(a))
+    return SlogdetResult(linalg.det_sign(a), linalg.log_abs_det(a))
+
+
+def cholesky(a: ArrayLike, *, upper: bool = False) -> Array:
+    lower = linalg.cholesky(_symmetric(a))
+    return lower.mT if upper else lower
+
+
+def eigh(a: ArrayLike) -> EighResult:
+    a = _symmetric(a)
+    return EighResult(linalg.eigenvalues(a), linalg.eigenvectors(a))
+
+
+def eigvalsh(a: ArrayLike) -> Array:
+    return linalg.eigenvalues(_symmetric(a))
+
+
+def matrix_power(a: ArrayLike, n: int) -> Array:
+    a = inv(a) if n < 0 else _square(a)
+    if abs(n) < 2:
+        return a if n else broadcast_to(eye(a.shape[-1], dtype=a.dtype), a.shape)
+    even = matrix_power(a @ a, abs(n) // 2)
+    return even @ a if n % 2 else even
+
+
+def norm(x: ArrayLike, ord: Any = None, axis: AxisLike = None, keepdims: bool = False) -> Array:
+    """A vector or matrix norm. The default one has gradient 0 at 0."""
+    x = maths.floating(x)
+    axes = some_axes(axis, x.ndim)
+    if ord is None or (ord, len(axes)) in ((2, 1), ("fro", 2)):
+        return norm_root(reductions.sum(maths.square(x), axes, keepdims=keepdims))
+    if len(axes) == 1 and not isinstance(ord, str):
+        result = _vector_norm(maths.absolute(x), ord, axes[0])
+    elif len(axes) == 2 and ord in (1, -1, math.inf, -math.inf):
+        sums = reductions.sum(maths.absolute(x), axes[abs(ord) != 1], keepdims=True)
+        result = (reductions.max if ord > 0 else reductions.min)(sums, axes)
+    elif len(axes) == 2 and ord == 2:
+        matrices = shapes.moveaxis(x, axes, (-2, -1))
+        result = norm_root(eigvalsh(matrices.mT @ matrices)[..., -1])
+    else:
+        raise UnsupportedError(f"There is no norm of order {ord!r} over {len(axes)} axes here.")
+    return with_shape(result, kept_shape(x.shape, axes)) if keepdims else result
+
+
+def _vector_norm(sizes: Array, ord: float, axis: int) -> Array:
+    if math.isinf(ord):
+        return (reductions.max if ord > 0 else reductions.min)(sizes, axis)
+    if ord == 0:
+        return reductions.sum(sizes != 0, axis, sizes.dtype)
+    total = reductions.sum(sizes**ord, axis)
+    return total if ord == 1 else total ** (1 / ord)

@@ -1,0 +1,139 @@
+"""Choosing, finding and sorting. A sort is a gather, so its derivative follows the entries."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from jax4py.core import Array, ArrayLike, Concrete, as_array
+from jax4py.dtypes import INT
+from jax4py.errors import ArgumentError
+from jax4py.numpy import maths, reductions, shapes
+from jax4py.numpy.axes import AxisLike, along, some_axes
+from jax4py.numpy.creation import array, zeros
+from jax4py.numpy.indexing import take_along_axis
+from jax4py.primitives import elementwise, reduce
+from jax4py.primitives.elementwise import cast, promote
+from jax4py.primitives.shape import kept_shape, with_shape
+
+
+def where(condition: ArrayLike, x: ArrayLike = None, y: ArrayLike = None, /, **options: Any) -> Any:
+    """`x` where the condition holds and `y` elsewhere. Both are computed, and differentiated."""
+    if x is None and y is None:
+        return nonzero(condition, **options)
+    return elementwise.where(maths.truth(condition), x, y)
+
+
+def select(condlist: Sequence, choicelist: Sequence, default: ArrayLike = 0) -> Array:
+    result = default
+    for condition, choice in reversed(list(zip(condlist, choicelist, strict=True))):
+        result = where(condition, choice, result)
+    return result
+
+
+def nonzero(a: ArrayLike, *, size: int | None = None, fill_value: int = 0) -> tuple[Array, ...]:
+    """The positions of the true entries. Only with `size` can it be traced."""
+    mask = maths.truth(a)
+    if size is None:
+        found = np.nonzero(mask.read("jnp.nonzero without `size`"))
+        return tuple(Concrete(each.astype(INT)) for each in found)
+    order = shapes.pad(argsort(~mask, None), (0, size))[:size]
+    real = np.arange(size) < reductions.sum(mask)
+    return tuple(where(real, each, fill_value) for each in unravel_index(order, mask.shape))
+
+
+def unravel_index(indices: ArrayLike, shape: Sequence[int]) -> tuple[Array, ...]:
+    indices = as_array(indices)
+    return tuple(indices // math.prod(shape[i + 1 :]) % size for i, size in enumerate(shape))
+
+
+def unique(
+    ar: ArrayLike,
+    return_index: bool = False,
+    return_inverse: bool = False,
+    return_counts: bool = False,
+    axis: int | None = None,
+) -> Any:
+    """The distinct values. How many there are depends on the numbers, so it cannot be traced."""
+    ar = as_array(ar)
+    found: Any = np.unique(ar.read("jnp.unique"), return_index, return_inverse, return_counts, axis)  # type: ignore[call-overload]
+    if isinstance(found, tuple):
+        return Concrete(found[0]), *map(as_array, found[1:])
+    return Concrete(found)
+
+
+def bincount(
+    x: ArrayLike, weights: ArrayLike = None, minlength: int = 0, *, length: int | None = None
+) -> Array:
+    x = maths.maximum(x, 0)
+    if length is None:
+        length = max(minlength, int(x.read("jnp.bincount without `length`").max(initial=-1)) + 1)
+    weights = as_array(1 if weights is None else weights)
+    return zeros(length, weights.dtype).at[x].add(weights, mode="drop")
+
+
+def argsort(
+    a: ArrayLike, axis: int | None = -1, *, stable: bool = True, descending: bool = False
+) -> Array:
+    a, axis = along(a, axis)
+    if not descending:
+        return cast(reduce.argsort(a, axis=axis), INT)
+    return a.shape[axis] - 1 - shapes.flip(argsort(shapes.flip(a, axis), axis), axis)
+
+
+def sort(
+    a: ArrayLike, axis: int | None = -1, *, stable: bool = True, descending: bool = False
+) -> Array:
+    return take_along_axis(a, argsort(a, axis, descending=descending), axis)
+
+
+def quantile(a: ArrayLike, q: ArrayLike, axis: AxisLike = None, *, keepdims: bool = False) -> Array:
+    a, q = promote(a, array(q), floating=True)
+    axes = some_axes(axis, a.ndim)
+    moved = shapes.moveaxis(a, axes, range(len(axes)))
+    count, rest = math.prod(moved.shape[: len(axes)]), moved.shape[len(axes) :]
+    ordered = sort(with_shape(moved, (count, *rest)), 0)
+    place = q * (count - 1)
+    below, above = cast(maths.floor(place), INT), cast(maths.ceil(place), INT)
+    weight = with_shape(place - below, q.shape + (1,) * len(rest))
+    between = ordered[below] * (1 - weight) + ordered[above] * weight
+    result = where(weight == 0, ordered[below], between)
+    result = cast(where(maths.isnan(ordered[-1]), math.nan, result), a.dtype)
+    return with_shape(result, q.shape + kept_shape(a.shape, axes)) if keepdims else result
+
+
+def percentile(
+    a: ArrayLike, q: ArrayLike, axis: AxisLike = None, *, keepdims: bool = False
+) -> Array:
+    return quantile(a, array(q) / 100, axis, keepdims=keepdims)
+
+
+def median(a: ArrayLike, axis: AxisLike = None, *, keepdims: bool = False) -> Array:
+    return quantile(a, 0.5, axis, keepdims=keepdims)
+
+
+def searchsorted(a: ArrayLike, v: ArrayLike, side: str = "left") -> Array:
+    """Binary search, for all of `v` at once."""
+    a, v = promote(a, v)
+    if a.ndim != 1 or side not in ("left", "right"):
+        raise ArgumentError("searchsorted takes a sorted vector, and side='left' or 'right'.")
+    count = zeros(v.shape, INT)
+    for bit in reversed(range(a.size.bit_length())):
+        further = maths.minimum(count + 2**bit, a.size)
+        passed = ~(a[further - 1] >= v) if side == "left" else ~(a[further - 1] > v)
+        count = where(passed, further, count)
+    return count
+
+
+def interp(
+    x: ArrayLike, xp: ArrayLike, fp: ArrayLike, left: Any = None, right: Any = None
+) -> Array:
+    x, xp, fp = promote(x, xp, fp, floating=True)
+    i = maths.clip(searchsorted(xp, x, "right"), 1, xp.size - 1)
+    width = xp[i] - xp[i - 1]
+    slope = (fp[i] - fp[i - 1]) / where(width == 0, 1, width)
+    inner = where(
+        x > xp[-1], fp[-1] if right is None else right, fp[i - 1] + (x - xp[i - 1]) * slope
+    )
+    return where(x < xp[0], fp[0] if left is None else left, inner)

@@ -1,0 +1,281 @@
+"""Rearranging, joining, splitting and repeating arrays."""
+
+import itertools
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from jax4py import dtypes
+from jax4py.core import Array, ArrayLike, Concrete, Shape, as_array
+from jax4py.dtypes import INT
+from jax4py.errors import ArgumentError, AxisError, ShapeError, UnsupportedError
+from jax4py.numpy.axes import AxisLike, along, integers, one_axis, shape_of, some_axes
+from jax4py.primitives import shape as primitives
+from jax4py.primitives.elementwise import cast, promote, where
+from jax4py.primitives.indexing import gather
+from jax4py.primitives.shape import joint_shape, move_axis, permute, slice_axis, with_shape
+
+
+def reshape(a: ArrayLike, shape: Any, order: str = "C") -> Array:
+    a, shape = as_array(a), integers(shape)
+    if order == "F":
+        return transpose(reshape(transpose(a), shape[::-1]))
+    known = math.prod(size for size in shape if size != -1)
+    if shape.count(-1) == 1 and known and a.size % known == 0:
+        shape = tuple(a.size // known if size == -1 else size for size in shape)
+    if any(size < 0 for size in shape) or math.prod(shape) != a.size:
+        raise ShapeError(f"Cannot reshape an array of shape {a.shape} into shape {shape}.")
+    return with_shape(a, shape)
+
+
+def ravel(a: ArrayLike, order: str = "C") -> Array:
+    return reshape(a, -1, order)
+
+
+def transpose(a: ArrayLike, axes: Sequence[int] | None = None) -> Array:
+    a = as_array(a)
+    order = range(a.ndim)[::-1] if axes is None else some_axes(axes, a.ndim)
+    if len(order) != a.ndim:
+        raise ShapeError(f"The axes {axes} are not an ordering of the array's {a.ndim} axes.")
+    return permute(a, order)
+
+
+def swapaxes(a: ArrayLike, axis1: int, axis2: int) -> Array:
+    a = as_array(a)
+    order = list(range(a.ndim))
+    i, j = one_axis(axis1, a.ndim), one_axis(axis2, a.ndim)
+    order[i], order[j] = j, i
+    return permute(a, order)
+
+
+def matrix_transpose(x: ArrayLike) -> Array:
+    return swapaxes(x, -1, -2)
+
+
+def moveaxis(a: ArrayLike, source: AxisLike, destination: AxisLike) -> Array:
+    a = as_array(a)
+    sources, destinations = some_axes(source, a.ndim), some_axes(destination, a.ndim)
+    order = [axis for axis in range(a.ndim) if axis not in sources]
+    for place, axis in sorted(zip(destinations, sources, strict=True)):
+        order.insert(place, axis)
+    return permute(a, order)
+
+
+def expand_dims(a: ArrayLike, axis: int | Sequence[int]) -> Array:
+    a = as_array(a)
+    rank = a.ndim + len(integers(axis))
+    new, sizes = some_axes(axis, rank), iter(a.shape)
+    return with_shape(a, tuple(1 if i in new else next(sizes) for i in range(rank)))
+
+
+def squeeze(a: ArrayLike, axis: AxisLike = None) -> Array:
+    a = as_array(a)
+    axes = [i for i in some_axes(axis, a.ndim) if axis is not None or a.shape[i] == 1]
+    if any(a.shape[i] != 1 for i in axes):
+        raise AxisError(f"Only an axis of size 1 can be squeezed, not {axis} of shape {a.shape}.")
+    return with_shape(a, tuple(size for i, size in enumerate(a.shape) if i not in axes))
+
+
+def _at_least(rank: int, x: ArrayLike) -> Array:
+    x = as_array(x)
+    return with_shape(x, (1,) * (rank - x.ndim) + x.shape)
+
+
+def atleast_1d(*arys: ArrayLike) -> Any:
+    return _at_least(1, *arys) if len(arys) == 1 else [_at_least(1, x) for x in arys]
+
+
+def atleast_2d(*arys: ArrayLike) -> Any:
+    return _at_least(2, *arys) if len(arys) == 1 else [_at_least(2, x) for x in arys]
+
+
+def broadcast_shapes(*shapes: Any) -> Shape:
+    return joint_shape((), *map(shape_of, shapes))
+
+
+def broadcast_to(array: ArrayLike, shape: Any) -> Array:
+    array, shape = as_array(array), shape_of(shape)
+    if joint_shape(array.shape, shape) != shape:
+        raise ShapeError(f"Cannot broadcast an array of shape {array.shape} to shape {shape}.")
+    return primitives.broadcast_to(array, shape)
+
+
+def broadcast_arrays(*args: ArrayLike) -> list[Array]:
+    arrays = list(map(as_array, args))
+    shape = joint_shape((), *[x.shape for x in arrays])
+    return [primitives.broadcast_to(x, shape) for x in arrays]
+
+
+def concatenate(arrays: Any, axis: int | None = 0, dtype: Any = None) -> Array:
+    parts = [ravel(x) if axis is None else x for x in arrays]
+    if not parts:
+        raise ArgumentError("There must be at least one array to join.")
+    parts = (
+        promote(*parts)
+        if dtype is None
+        else [cast(as_array(x), dtypes.requested(dtype)) for x in parts]
+    )
+    return primitives.concatenate(*parts, axis=one_axis(axis or 0, parts[0].ndim))
+
+
+def stack(arrays: Any, axis: int = 0, dtype: Any = None) -> Array:
+    parts = promote(*arrays)
+    if len({x.shape for x in parts}) > 1:
+        raise ShapeError(f"Stacked arrays must have one shape: {[x.shape for x in parts]}.")
+    return concatenate([expand_dims(x, axis) for x in parts], axis, dtype)
+
+
+def vstack(tup: Any, dtype: Any = None) -> Array:
+    return concatenate([_at_least(2, x) for x in tup], 0, dtype)
+
+
+def hstack(tup: Any, dtype: Any = None) -> Array:
+    parts = [_at_least(1, x) for x in tup]
+    return concatenate(parts, 1 if parts and parts[0].ndim > 1 else 0, dtype)
+
+
+def dstack(tup: Any, dtype: Any = None) -> Array:
+    parts = [_at_least(2, x) for x in tup]
+    return concatenate([expand_dims(x, 2) if x.ndim == 2 else x for x in parts], 2, dtype)
+
+
+def column_stack(tup: Any) -> Array:
+    return concatenate([reshape(x, (-1, 1)) if np.ndim(x) < 2 else x for x in tup], 1)
+
+
+def block(arrays: Any) -> Array:
+    """Assemble a vector from a list of parts, or a matrix from a list of rows of blocks."""
+    if not isinstance(arrays[0], list):
+        return concatenate([_at_least(1, x) for x in arrays], -1)
+    return concatenate([concatenate([_at_least(2, x) for x in row], -1) for row in arrays], -2)
+
+
+def append(arr: ArrayLike, values: ArrayLike, axis: int | None = None) -> Array:
+    return concatenate([arr, values], axis)
+
+
+def array_split(ary: ArrayLike, indices_or_sections: Any, axis: int = 0) -> list[Array]:
+    ary, axis = along(ary, axis)
+    cuts = integers(indices_or_sections)
+    if np.ndim(indices_or_sections) == 0:
+        each, extra = divmod(ary.shape[axis], cuts[0])
+        cuts = tuple(i * each + min(i, extra) for i in range(1, cuts[0]))
+    return [slice_axis(ary, axis, *span) for span in itertools.pairwise([0, *cuts, None])]
+
+
+def split(ary: ArrayLike, indices_or_sections: Any, axis: int = 0) -> list[Array]:
+    parts = array_split(ary, indices_or_sections, axis)
+    if np.ndim(indices_or_sections) == 0 and parts[0].shape != parts[-1].shape:
+        raise ShapeError(f"Axis {axis} does not split into {len(parts)} equal parts.")
+    return parts
+
+
+def unstack(x: ArrayLike, *, axis: int = 0) -> tuple[Array, ...]:
+    return tuple(moveaxis(x, axis, 0))
+
+
+def flip(m: ArrayLike, axis: AxisLike = None) -> Array:
+    m = as_array(m)
+    for each in some_axes(axis, m.ndim):
+        m = slice_axis(m, each, None, None, -1)
+    return m
+
+
+def fliplr(m: ArrayLike) -> Array:
+    return flip(m, 1)
+
+
+def flipud(m: ArrayLike) -> Array:
+    return flip(m, 0)
+
+
+def pick(a: Array, indices: Array | np.ndarray, axis: int) -> Array:
+    """The entries of `a` at a vector of positions along one axis."""
+    indices = indices if isinstance(indices, Array) else Concrete(indices.astype(INT))
+    return move_axis(gather(move_axis(a, axis, 0), indices), 0, axis)
+
+
+def roll(a: ArrayLike, shift: Any, axis: AxisLike = None) -> Array:
+    a = as_array(a)
+    if axis is None:
+        return with_shape(roll(ravel(a), shift, 0), a.shape)
+    shifts, axes = list(shift) if np.ndim(shift) else [shift], integers(axis)
+    [count] = joint_shape((len(shifts),), (len(axes),))
+    for i in range(count):
+        each = one_axis(axes[i % len(axes)], a.ndim)
+        places = Concrete(np.arange(a.shape[each], dtype=INT))
+        a = pick(a, (places - shifts[i % len(shifts)]) % max(places.size, 1), each)
+    return a
+
+
+def repeat(a: ArrayLike, repeats: Any, axis: int | None = None) -> Array:
+    a, axis = along(a, axis)
+    counts = repeats.read("jnp.repeat") if isinstance(repeats, Array) else repeats
+    return pick(a, np.repeat(np.arange(a.shape[axis]), counts), axis)
+
+
+def tile(A: ArrayLike, reps: Any) -> Array:
+    reps = shape_of(reps)
+    a = _at_least(len(reps), A)
+    pairs = list(zip((1,) * (a.ndim - len(reps)) + reps, a.shape, strict=True))
+    spaced = with_shape(a, tuple(n for size in a.shape for n in (1, size)))
+    copies = primitives.broadcast_to(spaced, tuple(n for pair in pairs for n in pair))
+    return with_shape(copies, tuple(count * size for count, size in pairs))
+
+
+def pad(
+    array: ArrayLike, pad_width: Any, mode: Any = "constant", constant_values: Any = 0
+) -> Array:
+    array = as_array(array)
+    if mode not in ("constant", "edge", "reflect", "symmetric", "wrap"):
+        raise UnsupportedError(f"pad has constant, edge, reflect, symmetric and wrap, not {mode}.")
+    widths = np.broadcast_to(np.asarray(pad_width), (array.ndim, 2))
+    if isinstance(constant_values, list | tuple):
+        constant_values = np.asarray(constant_values)
+    [fill] = promote(constant_values, array)[:1]
+    fills = broadcast_to(cast(fill, array.dtype, array.weak_type), (array.ndim, 2))
+    for axis, (before, after) in enumerate(map(shape_of, widths)):
+        if mode != "constant":
+            array = pick(array, np.pad(np.arange(array.shape[axis]), (before, after), mode), axis)
+        elif before or after:
+            left, right = [
+                broadcast_to(
+                    fills[axis, side], (*array.shape[:axis], size, *array.shape[axis + 1 :])
+                )
+                for side, size in enumerate((before, after))
+            ]
+            array = primitives.concatenate(left, array, right, axis=axis)
+    return array
+
+
+def diagonal(a: ArrayLike, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Array:
+    a = moveaxis(a, (axis1, axis2), (0, 1))
+    rows = np.arange(max(-offset, 0), min(a.shape[0], a.shape[1] - offset), dtype=INT)
+    return moveaxis(gather(a, Concrete(rows), Concrete(rows + offset)), 0, -1)
+
+
+def diag(v: ArrayLike, k: int = 0) -> Array:
+    """A matrix with this vector on a diagonal, or a diagonal of this matrix."""
+    v = as_array(v)
+    if v.ndim not in (1, 2):
+        raise ShapeError(f"diag takes a vector or a matrix, but got shape {v.shape}.")
+    if v.ndim == 2:
+        return diagonal(v, k)
+    mask = np.eye(v.size + abs(k), k=k, dtype=bool)
+    return _masked(mask, pad(v, (max(k, 0), max(-k, 0))))
+
+
+def _masked(mask: np.ndarray, x: Array) -> Array:
+    return where(Concrete(mask), x, False)
+
+
+def tril(m: ArrayLike, k: int = 0) -> Array:
+    m = as_array(m)
+    return _masked(np.tri(m.shape[-2], m.shape[-1], k, bool), m)
+
+
+def triu(m: ArrayLike, k: int = 0) -> Array:
+    m = as_array(m)
+    return _masked(~np.tri(m.shape[-2], m.shape[-1], k - 1, bool), m)

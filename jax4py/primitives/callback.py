@@ -1,0 +1,32 @@
+"""The one primitive with a side effect: calling Python with the numbers, whenever they exist."""
+
+from collections.abc import Callable
+from typing import Any
+
+from jax4py.core import Array, Call, Concrete
+from jax4py.primitives.shape import batch_size
+
+
+class Effect(Call):
+    has_effect = True
+
+
+def _evaluate(*values: Any, function: Callable) -> list:
+    function(*[x if isinstance(x, Array) else Concrete(x.copy()) for x in values])
+    return []
+
+
+def _batch(operands: list[Array], mapped: list[bool], function: Callable) -> tuple[list, list]:
+    for i in range(batch_size(operands, mapped)):
+        example = [x[i] if has else x for x, has in zip(operands, mapped, strict=True)]
+        callback(*example, function=function)
+    return [], []
+
+
+callback: Call = Effect(
+    "callback",
+    _evaluate,
+    result_type=lambda *operands, function: [],
+    jvp=lambda tangents, operands, function: (callback(*operands, function=function), []),
+    batch=_batch,
+)

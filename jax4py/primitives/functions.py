@@ -1,0 +1,132 @@
+"""The functions of calculus, each with its derivative. None is linear, so none has a transpose.
+
+A derivative is written with primitives, so it can be differentiated in its turn. In a rule of one
+operand, `y` is the result; in a rule of two, `z` is.
+"""
+
+import math
+
+import numpy as np
+
+from jax4py.core import Array
+from jax4py.primitives.elementwise import FLAT, cast, elementwise, isfinite, where
+
+exp = elementwise(np.exp, jvp=lambda tangent, x, y: tangent * y)
+expm1 = elementwise(np.expm1, jvp=lambda tangent, x, y: tangent * exp(x))
+log = elementwise(np.log, jvp=lambda tangent, x, y: tangent / x)
+log1p = elementwise(np.log1p, jvp=lambda tangent, x, y: tangent / (1 + x))
+log2 = elementwise(np.log2, jvp=lambda tangent, x, y: tangent / (x * math.log(2)))
+log10 = elementwise(np.log10, jvp=lambda tangent, x, y: tangent / (x * math.log(10)))
+sqrt = elementwise(np.sqrt, jvp=lambda tangent, x, y: tangent * (0.5 / y))
+cbrt = elementwise(np.cbrt, jvp=lambda tangent, x, y: tangent / (3 * y * y))
+square = elementwise(np.square, jvp=lambda tangent, x, y: tangent * (x + x))
+
+sin = elementwise(np.sin, jvp=lambda tangent, x, y: tangent * cos(x))
+cos = elementwise(np.cos, jvp=lambda tangent, x, y: tangent * -sin(x))
+tan = elementwise(np.tan, jvp=lambda tangent, x, y: tangent * (1 + y * y))
+arcsin = elementwise(np.arcsin, jvp=lambda tangent, x, y: tangent / sqrt(1 - x * x))
+arccos = elementwise(np.arccos, jvp=lambda tangent, x, y: tangent / -sqrt(1 - x * x))
+arctan = elementwise(np.arctan, jvp=lambda tangent, x, y: tangent / (1 + x * x))
+
+sinh = elementwise(np.sinh, jvp=lambda tangent, x, y: tangent * cosh(x))
+cosh = elementwise(np.cosh, jvp=lambda tangent, x, y: tangent * sinh(x))
+tanh = elementwise(np.tanh, jvp=lambda tangent, x, y: tangent * (1 - y * y))
+arcsinh = elementwise(np.arcsinh, jvp=lambda tangent, x, y: tangent / sqrt(x * x + 1))
+arccosh = elementwise(np.arccosh, jvp=lambda tangent, x, y: tangent / sqrt(x * x - 1))
+arctanh = elementwise(np.arctanh, jvp=lambda tangent, x, y: tangent / (1 - x * x))
+
+arctan2 = elementwise(
+    np.arctan2,
+    jvp=(
+        lambda tangent, x, y, z: tangent * (y / (x * x + y * y)),
+        lambda tangent, x, y, z: tangent * (-x / (x * x + y * y)),
+    ),
+)
+
+# Steps and corners.
+
+sign = elementwise(np.sign, jvp=FLAT)
+floor = elementwise(np.floor, jvp=FLAT)
+ceil = elementwise(np.ceil, jvp=FLAT)
+rint = elementwise(np.rint, jvp=FLAT)
+trunc = elementwise(np.trunc, jvp=FLAT)
+floor_divide = elementwise(np.floor_divide, jvp=FLAT)
+nextafter = elementwise(np.nextafter, jvp=None)  # about bit patterns, so it has no derivative
+absolute = elementwise(np.absolute, jvp=lambda tangent, x, y: where(x >= 0, tangent, -tangent))
+
+remainder = elementwise(
+    np.remainder,
+    jvp=(lambda tangent, x, y, z: tangent, lambda tangent, x, y, z: tangent * -floor_divide(x, y)),
+)
+
+relu = elementwise(
+    lambda x: np.maximum(x, 0),
+    name="relu",
+    source="np.maximum({0}, 0)",
+    fresh=True,
+    jvp=lambda tangent, x, y: where(x > 0, tangent, 0),
+)
+
+
+def _share(x: Array, other: Array, winner: Array) -> Array:
+    """How much of the derivative goes to `x`: all if it won, and half in a tie."""
+    return cast(x == winner, x.dtype, True) * where(other == winner, 0.5, 1.0)
+
+
+_WINNER_TAKES_ALL = (
+    lambda tangent, x, y, z: tangent * _share(x, y, z),
+    lambda tangent, x, y, z: tangent * _share(y, x, z),
+)
+maximum = elementwise(np.maximum, jvp=_WINNER_TAKES_ALL)
+minimum = elementwise(np.minimum, jvp=_WINNER_TAKES_ALL)
+
+# Functions whose textbook derivatives give 0 * inf or inf / inf at some ordinary point.
+
+
+def _power_by_base(tangent: Array, x: Array, y: Array, z: Array) -> Array:
+    # x ** 0 is constant, but y * x ** (y - 1) would make its slope at 0 into 0 * inf.
+    return tangent * (y * power(x, where((x == 0) & (y == 0), 0, y - 1)))
+
+
+power = elementwise(
+    np.power,
+    jvp=(_power_by_base, lambda tangent, x, y, z: tangent * (z * log(where(x == 0, 1, x)))),
+)
+
+
+def _sigmoid(x: np.ndarray) -> np.ndarray:
+    small = np.exp(-np.abs(x))
+    return np.where(x >= 0, 1, small) / (1 + small)
+
+
+sigmoid = elementwise(_sigmoid, fresh=True, jvp=lambda tangent, x, y: tangent * (y * sigmoid(-x)))
+
+
+def _softmax_of_two(x: Array, other: Array) -> Array:
+    # Subtracting the result instead would lose the log(2) by which it exceeds two huge operands.
+    return sigmoid(where((x == other) & ~isfinite(x), 0, x - other))
+
+
+logaddexp = elementwise(
+    np.logaddexp,
+    jvp=(
+        lambda tangent, x, y, z: tangent * _softmax_of_two(x, y),
+        lambda tangent, x, y, z: tangent * _softmax_of_two(y, x),
+    ),
+)
+
+# A norm has a corner at 0, where we give it slope 0. Its curvature there stays undefined (NaN).
+norm_root = elementwise(
+    np.sqrt, name="norm_root", jvp=lambda tangent, x, y: tangent * reciprocal_or_zero(y + y)
+)
+reciprocal_or_zero = elementwise(
+    lambda x: np.where(x == 0, 0, 1 / x),
+    name="reciprocal_or_zero",
+    jvp=lambda tangent, x, y: tangent / -(x * x),
+)
+
+erf = elementwise(
+    lambda x: np.vectorize(math.erf, otypes=[x.dtype])(x),
+    name="erf",
+    jvp=lambda tangent, x, y: tangent * (2 / math.sqrt(math.pi) * exp(-x * x)),
+)

@@ -1,0 +1,143 @@
+"""Reading and writing at positions that are themselves arrays.
+
+`gather(x, i, j)` is `x[i, j]`: there is one index array for each leading axis, and they broadcast
+together. Reading an entry twice transposes to adding both cotangents into it: `scatter_add`.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from jax4py.core import Array, Concrete, Primitive, Shape, or_zeros, zeros_like
+from jax4py.dtypes import INT
+from jax4py.errors import IndexingError
+from jax4py.primitives.elementwise import aligned, cast, unknown, where
+from jax4py.primitives.shape import as_batch, batch_size, joint_shape, move_axis, with_shape
+
+
+def positions(shape: Shape) -> Array:
+    """An array in which each entry holds its own position, counted row by row."""
+    return Concrete(np.arange(math.prod(shape), dtype=INT).reshape(shape))
+
+
+def out_of_range(index: Any, size: int) -> Exception:
+    return IndexingError(
+        f"Index {index} is out of range for an axis of size {size}.\n"
+        "To use the nearest entry instead, as JAX silently does, clip the index with jnp.clip."
+    )
+
+
+def _index_shape(indices: Sequence[Array]) -> Shape:
+    return joint_shape(*[index.shape for index in indices])
+
+
+def _with_examples(indices: Sequence[Array], mapped: Sequence[bool], size: int) -> list[Array]:
+    """Indices into a batched array: a new first index sends each example to its own row."""
+    return aligned([positions((size,)), *indices], [True, *mapped])
+
+
+def _gather(x: np.ndarray, *indices: np.ndarray) -> np.ndarray:
+    try:
+        return x[indices]
+    except IndexError:
+        for index, size in zip(indices, x.shape, strict=False):
+            outside = np.extract((index < -size) | (index >= size), index)
+            if outside.size:
+                raise out_of_range(outside[0], size) from None
+        raise
+
+
+def _gather_batch(operands: list[Array], mapped: list[bool]) -> Array:
+    x, *indices = operands
+    if not mapped[0]:
+        return gather(x, *aligned(indices, mapped[1:]))
+    if any(mapped[1:]):
+        return gather(x, *_with_examples(indices, mapped[1:], x.shape[0]))
+    # Every example reads the same places, so the batch axis can ride along behind them.
+    picked = gather(move_axis(x, 0, len(indices)), *indices)
+    return move_axis(picked, len(_index_shape(indices)), 0)
+
+
+gather: Primitive = Primitive(
+    "gather",
+    _gather,
+    result_type=lambda x, *indices: (_index_shape(indices) + x.shape[len(indices) :], x.dtype),
+    jvp=lambda tangents, operands, result: gather(tangents[0], *operands[1:]),
+    linear_in=[[0]],
+    transpose=lambda cotangent, x, *indices: [scatter_add(zeros_like(x), cotangent, *indices)],
+    batch=_gather_batch,
+)
+
+
+def _scatter(name: str, write: Callable, **rules: Any) -> Primitive:
+    """A primitive of (x, updates, *indices). `updates` has the shape of `x[indices]`."""
+
+    def evaluate(x: np.ndarray, updates: np.ndarray, *indices: np.ndarray) -> np.ndarray:
+        result = np.array(x)
+        write(result, indices, updates)
+        return result
+
+    def jvp(tangents: list, operands: list, result: Array) -> Array:
+        return primitive(*map(or_zeros, tangents[:2], operands), *operands[2:])
+
+    def batch(operands: list[Array], mapped: list[bool]) -> Array:
+        size = batch_size(operands, mapped)
+        x, updates = as_batch(operands[0], mapped[0], size), as_batch(operands[1], mapped[1], size)
+        return primitive(x, updates, *_with_examples(operands[2:], mapped[2:], size))
+
+    primitive = Primitive(
+        name,
+        evaluate,
+        fresh=True,
+        result_type=lambda x, *_: (x.shape, x.dtype),
+        jvp=rules.pop("jvp", jvp),
+        linear_in=[[0, 1]],
+        batch=batch,
+        **rules,
+    )
+    return primitive
+
+
+scatter_add = _scatter(
+    "scatter_add",
+    np.add.at,
+    transpose=lambda cotangent, x, updates, *indices: [
+        cotangent,
+        gather(cotangent, *indices) if unknown(updates) else None,
+    ],
+)
+
+
+def survivors(shape: Shape, indices: Sequence[Array]) -> Array:
+    """Which writes to an array of this shape are not overwritten by a later one."""
+    writes = positions(_index_shape(indices))
+    last = scatter_set(Concrete(np.zeros(shape[: len(indices)], INT)), writes, *indices)
+    return gather(last, *indices) == writes
+
+
+def _scatter_set_transpose(cotangent: Array, x: Array, updates: Array, *indices: Array) -> list:
+    to_x = scatter_set(cotangent, zeros_like(updates), *indices) if unknown(x) else None
+    if not unknown(updates):
+        return [to_x, None]
+    kept = survivors(x.shape, indices)
+    kept = with_shape(kept, kept.shape + (1,) * (len(x.shape) - len(indices)))
+    return [to_x, where(kept, gather(cotangent, *indices), 0)]
+
+
+scatter_set = _scatter("scatter_set", np.ndarray.__setitem__, transpose=_scatter_set_transpose)
+
+
+def _extreme_jvp(tangents: list, operands: list, result: Array) -> Array:
+    """The mean of the tangents of the values that tie for each place."""
+    x, updates, *indices = operands
+    stayed = cast(x == result, x.dtype)
+    landed = cast(updates == gather(result, *indices), x.dtype)
+    old, new = map(or_zeros, tangents[:2], operands)
+    return scatter_add(old * stayed, new * landed, *indices) / scatter_add(stayed, landed, *indices)
+
+
+scatter_max = _scatter("scatter_max", np.maximum.at, jvp=_extreme_jvp)
+scatter_min = _scatter("scatter_min", np.minimum.at, jvp=_extreme_jvp)
+scatter_multiply = _scatter("scatter_multiply", np.multiply.at, jvp=None)

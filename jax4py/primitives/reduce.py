@@ -1,0 +1,125 @@
+"""Primitives that run along an axis: extremes, products, running sums and orderings."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from jax4py.core import Array, Concrete, Primitive
+from jax4py.dtypes import INT
+from jax4py.errors import ShapeError
+from jax4py.primitives.elementwise import cast
+from jax4py.primitives.shape import (
+    Axes,
+    concatenate,
+    kept_shape,
+    linear,
+    reduce_sum,
+    reduced_type,
+    shifted,
+    slice_axis,
+    with_shape,
+)
+
+
+def _extreme_type(x: Array, axes: Axes) -> tuple:
+    if any(x.shape[axis] == 0 for axis in axes):
+        raise ShapeError(f"An empty axis has no largest or smallest entry: shape {x.shape}.")
+    return reduced_type(x, axes)
+
+
+def _extreme_jvp(tangents: list, operands: list, result: Array, axes: Axes) -> Array:
+    """The mean of the tangents of the entries that tie for the extreme."""
+    [tangent], [x] = tangents, operands
+    winners = cast(x == with_shape(result, kept_shape(x.shape, axes)), x.dtype, x.weak_type)
+    return reduce_sum(tangent * winners, axes=axes) / reduce_sum(winners, axes=axes)
+
+
+def _extreme(name: str, choose: np.ufunc) -> Primitive:
+    primitive: Primitive = Primitive(
+        name,
+        lambda x, axes: choose.reduce(x, axes),
+        source=f"np.{choose.__name__}.reduce({{0}}, {{axes}})",
+        fresh=True,
+        result_type=_extreme_type,
+        jvp=_extreme_jvp,
+        batch=lambda xs, _, axes: primitive(xs[0], axes=shifted(axes)),
+    )
+    return primitive
+
+
+reduce_max = _extreme("reduce_max", np.maximum)
+reduce_min = _extreme("reduce_min", np.minimum)
+
+
+def running(combine: Callable, x: Array, axis: int) -> Array:
+    """Combine each entry with all those before it, in log(n) rounds of doubling reach."""
+    reach = 1
+    while reach < x.shape[axis]:
+        combined = combine(slice_axis(x, axis, None, -reach), slice_axis(x, axis, reach, None))
+        x = concatenate(slice_axis(x, axis, reach), combined, axis=axis)
+        reach *= 2
+    return x
+
+
+def _product_jvp(tangents: list, operands: list, result: Array, axis: int) -> Array | None:
+    """The product rule, applied to halves. Dividing the result by each entry would fail at 0."""
+    [tangent], [x] = tangents, operands
+    if x.shape[axis] == 0:
+        return None
+    one = Concrete(np.ones(kept_shape(x.shape, (axis,)), x.dtype))
+    while (size := x.shape[axis]) > 1:
+        if size % 2:
+            x = concatenate(x, one, axis=axis)
+            tangent = concatenate(tangent, Concrete(np.zeros_like(one.value)), axis=axis)
+        even, odd = slice_axis(x, axis, 0, None, 2), slice_axis(x, axis, 1, None, 2)
+        from_even = slice_axis(tangent, axis, 0, None, 2) * odd
+        tangent = from_even + even * slice_axis(tangent, axis, 1, None, 2)
+        x = even * odd
+    return with_shape(tangent, result.shape)
+
+
+reduce_prod: Primitive = Primitive(
+    "reduce_prod",
+    lambda x, axis: np.multiply.reduce(x, axis, x.dtype),
+    source="np.multiply.reduce({0}, {axis}, {0}.dtype)",
+    fresh=True,
+    result_type=lambda x, axis: reduced_type(x, (axis,)),
+    jvp=_product_jvp,
+    batch=lambda xs, _, axis: reduce_prod(xs[0], axis=axis + 1),
+)
+
+
+def reverse(x: Array, axis: int) -> Array:
+    return slice_axis(x, axis, None, None, -1)
+
+
+cumsum = linear(
+    "cumsum",
+    lambda x, axis: np.cumsum(x, axis, x.dtype),
+    source="np.cumsum({0}, {axis}, {0}.dtype)",
+    fresh=True,
+    result_type=lambda x, axis: (x.shape, x.dtype),
+    transpose=lambda cotangent, x, axis: [
+        reverse(cumsum(reverse(cotangent, axis), axis=axis), axis)
+    ],
+    batch=lambda xs, _, axis: cumsum(xs[0], axis=axis + 1),
+)
+
+
+def _positions(name: str, find: Callable, shape: Callable[..., Any]) -> Primitive:
+    """A primitive that finds positions along an axis. Integers have no derivative."""
+    primitive: Primitive = Primitive(
+        name,
+        lambda x, axis: find(x, axis).astype(INT),
+        result_type=lambda x, axis: (shape(x, axis), INT),
+        batch=lambda xs, _, axis: primitive(xs[0], axis=axis + 1),
+    )
+    return primitive
+
+
+argmax = _positions("argmax", np.argmax, lambda x, axis: _extreme_type(x, (axis,))[0])
+argmin = _positions("argmin", np.argmin, lambda x, axis: _extreme_type(x, (axis,))[0])
+argsort = _positions(
+    "argsort", lambda x, axis: np.argsort(x, axis, stable=True), lambda x, axis: x.shape
+)

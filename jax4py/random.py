@@ -1,0 +1,229 @@
+"""Random numbers as pure functions of a key. The same key gives the same numbers as in JAX.
+
+There is no hidden state to advance. For fresh numbers, `split` a key and use each part once.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+
+import jax4py.numpy as jnp
+from jax4py import dtypes, lax
+from jax4py.core import Array, ArrayLike, Concrete, as_array
+from jax4py.dtypes import KEY, UINT
+from jax4py.errors import ArgumentError, UnsupportedError, missing_names
+from jax4py.numpy.axes import shape_of
+from jax4py.primitives.keys import high_word, low_word, make_key, threefry
+
+__all__ = [
+    "PRNGKey",
+    "bernoulli",
+    "bits",
+    "categorical",
+    "choice",
+    "exponential",
+    "fold_in",
+    "gumbel",
+    "key",
+    "key_data",
+    "laplace",
+    "multivariate_normal",
+    "normal",
+    "permutation",
+    "randint",
+    "split",
+    "truncated_normal",
+    "uniform",
+    "wrap_key_data",
+]
+__getattr__ = missing_names(__name__)
+
+
+def _word(number: ArrayLike, what: str) -> Array:
+    if isinstance(number, int | np.integer) and -(2**31) <= number < 2**32:
+        number = np.uint32(int(number) % 2**32)
+    number = as_array(number)
+    if number.shape or number.dtype.kind not in "iu":
+        raise ArgumentError(f"{what} must be one integer, but is {dtypes.describe(number)}.")
+    return number.astype(UINT)
+
+
+def key(seed: ArrayLike) -> Array:
+    return make_key(jnp.uint32(0), _word(seed, "A seed"))
+
+
+def PRNGKey(seed: ArrayLike) -> Array:
+    """A key in JAX's older form: a plain pair of integers."""
+    return key_data(key(seed))
+
+
+def key_data(keys: Array) -> Array:
+    return jnp.stack([high_word(keys), low_word(keys)], -1) if keys.dtype == KEY else keys
+
+
+def wrap_key_data(key_bits_array: ArrayLike) -> Array:
+    words = as_array(key_bits_array)
+    if words.dtype != UINT or words.shape[-1:] != (2,):
+        raise ArgumentError(
+            f"Expected a random key, but got {dtypes.describe(words)}.\n"
+            "Make one with random.key(seed), and pass it as the first argument."
+        )
+    return make_key(words[..., 0], words[..., 1])
+
+
+def _hash(key: ArrayLike, counters: Array) -> Array:
+    """A new key for each counter."""
+    key = as_array(key)
+    typed = key if key.dtype == KEY else wrap_key_data(key)
+    if typed.shape:
+        raise ArgumentError(
+            f"Expected one key, but got shape {typed.shape}. Index it, or use vmap."
+        )
+    return threefry(counters, typed)
+
+
+def _counters(shape: Any) -> Array:
+    shape = shape_of(shape)
+    return Concrete(np.arange(math.prod(shape), dtype=UINT).reshape(shape))
+
+
+def split(key: Array, num: Any = 2) -> Array:
+    """Independent new keys."""
+    keys = _hash(key, _counters(num))
+    return keys if key.dtype == KEY else key_data(keys)
+
+
+def fold_in(key: Array, data: ArrayLike) -> Array:
+    """A new key that depends on an integer, such as a step number."""
+    new = _hash(key, _word(data, "The data"))
+    return new if key.dtype == KEY else key_data(new)
+
+
+def bits(key: Array, shape: Any = (), dtype: Any = UINT) -> Array:
+    hashed, dtype = _hash(key, _counters(shape)), dtypes.requested(dtype)
+    high, low = high_word(hashed), low_word(hashed)
+    return (high.astype(dtype) << 32) | low if dtype.itemsize > 4 else (high ^ low).astype(dtype)
+
+
+def _floats(dtype: Any) -> np.finfo:
+    dtype = dtypes.requested(float if dtype is None else dtype)
+    if dtype.kind != "f":
+        raise ArgumentError(f"This distribution needs a float dtype, not {dtype}.")
+    return np.finfo(dtype)
+
+
+def uniform(
+    key: Array, shape: Any = (), dtype: Any = None, minval: ArrayLike = 0.0, maxval: ArrayLike = 1.0
+) -> Array:
+    floats = _floats(dtype)
+    low, high = jnp.asarray(minval, floats.dtype), jnp.asarray(maxval, floats.dtype)
+    mantissa = bits(key, shape, f"uint{floats.bits}") >> (floats.bits - floats.nmant)
+    unit = mantissa.astype(floats.dtype) * float(floats.eps)
+    return jnp.broadcast_to(jnp.maximum(low, unit * (high - low) + low), unit.shape)
+
+
+def _open_interval(key: Array, shape: Any, dtype: Any) -> Array:
+    """Uniform between -1 and 1, and never either."""
+    return uniform(key, shape, dtype, float(_floats(dtype).epsneg) - 1, 1.0)
+
+
+def normal(key: Array, shape: Any = (), dtype: Any = None) -> Array:
+    return math.sqrt(2) * lax.erf_inv(_open_interval(key, shape, dtype))
+
+
+def truncated_normal(
+    key: Array, lower: ArrayLike, upper: ArrayLike, shape: Any = None, dtype: Any = None
+) -> Array:
+    lower, upper = [jnp.asarray(x, _floats(dtype).dtype) for x in (lower, upper)]
+    shape = jnp.broadcast_shapes(lower.shape, upper.shape) if shape is None else shape
+    u = uniform(key, shape, dtype, lax.erf(lower / math.sqrt(2)), lax.erf(upper / math.sqrt(2)))
+    low, high = lax.stop_gradient((lower, upper))
+    inside = jnp.nextafter(low, math.inf), jnp.nextafter(high, -math.inf)
+    return jnp.clip(math.sqrt(2) * lax.erf_inv(u), *inside)
+
+
+def multivariate_normal(
+    key: Array, mean: ArrayLike, cov: ArrayLike, shape: Any = None, dtype: Any = None
+) -> Array:
+    mean, factor = as_array(mean), jnp.linalg.cholesky(cov)
+    shape = jnp.broadcast_shapes(mean.shape[:-1], factor.shape[:-2]) if shape is None else shape
+    draws = normal(key, shape_of(shape) + mean.shape[-1:], dtype)
+    return mean + (factor @ draws[..., None])[..., 0]
+
+
+def exponential(key: Array, shape: Any = (), dtype: Any = None) -> Array:
+    return -jnp.log1p(-uniform(key, shape, dtype))
+
+
+def laplace(key: Array, shape: Any = (), dtype: Any = None) -> Array:
+    u = _open_interval(key, shape, dtype)
+    return jnp.sign(u) * jnp.log1p(-jnp.abs(u))
+
+
+def gumbel(key: Array, shape: Any = (), dtype: Any = None) -> Array:
+    return -jnp.log(-jnp.log(uniform(key, shape, dtype, float(_floats(dtype).tiny))))
+
+
+def bernoulli(key: Array, p: ArrayLike = 0.5, shape: Any = None) -> Array:
+    p = as_array(p)
+    return uniform(key, p.shape if shape is None else shape, p.dtype) < p
+
+
+def categorical(key: Array, logits: ArrayLike, axis: int = -1, shape: Any = None) -> Array:
+    logits = as_array(logits)
+    axis = axis % logits.ndim - logits.ndim  # counted from the end, since `shape` may add axes
+    sizes = list(jnp.moveaxis(logits, axis, 0).shape[1:] if shape is None else shape_of(shape))
+    sizes.insert(len(sizes) + axis + 1, logits.shape[axis])
+    return jnp.argmax(gumbel(key, sizes, logits.dtype) + logits, axis)
+
+
+def randint(
+    key: Array, shape: Any, minval: ArrayLike, maxval: ArrayLike, dtype: Any = int
+) -> Array:
+    """Integers from `minval` up to, but not including, `maxval`."""
+    dtype = dtypes.requested(dtype)
+    if dtype.kind not in "iu" or dtype.itemsize > 4:
+        raise UnsupportedError(f"randint draws integers of up to 32 bits, not {dtype}.")
+    low, high = jnp.asarray(minval, int), jnp.asarray(maxval, int)
+    span = jnp.where(high > low, high - low, 1).astype(UINT)
+    # Reducing 64 random bits, rather than 32, leaves almost no bias towards small numbers.
+    upper, lower = [bits(part, shape) % span for part in split(key)]
+    offset = (upper * ((2**16 % span) ** 2 % span) + lower) % span
+    return (low + offset.astype(int)).astype(dtype)
+
+
+def permutation(key: Array, x: ArrayLike, axis: int = 0) -> Array:
+    """`x` shuffled along an axis, or a shuffled `arange(x)`."""
+    x = jnp.arange(x) if jnp.ndim(x) == 0 else as_array(x)
+    order = jnp.arange(x.shape[axis])
+    # Sort by random bits, enough times that ties are unlikely to survive.
+    for _ in range(math.ceil(3 * math.log(max(1, order.size)) / math.log(2**32 - 1))):
+        key, subkey = split(key)
+        order = order[jnp.argsort(bits(subkey, order.shape))]
+    return jnp.take(x, order, axis)
+
+
+def choice(
+    key: Array,
+    a: ArrayLike,
+    shape: Any = (),
+    replace: bool = True,
+    p: ArrayLike = None,
+    axis: int = 0,
+) -> Array:
+    a = jnp.arange(a) if jnp.ndim(a) == 0 else as_array(a)
+    shape, count = shape_of(shape), a.shape[axis]
+    draws = math.prod(shape)
+    if draws > count and not (replace and count):
+        raise ArgumentError(f"Cannot draw {draws} items from {count} without replacement.")
+    if p is not None and jnp.shape(p) != (count,):
+        raise ArgumentError(f"p must hold one probability for each of the {count} items.")
+    if p is None:
+        chosen = randint(key, shape, 0, count) if replace else permutation(key, count)[:draws]
+    elif replace:
+        totals = jnp.cumsum(p)
+        chosen = jnp.searchsorted(totals, totals[-1] * (1 - uniform(key, shape)))
+    else:
+        chosen = lax.top_k(gumbel(key, (count,)) + jnp.log(p), draws)[1]
+    return jnp.take(a, chosen.reshape(shape), axis)

@@ -1,0 +1,81 @@
+"""Simplifying a program before it is emitted, by replaying it to a recorder that cuts corners.
+
+No step changes a result: nothing is reordered, and `0 * x` stays, since `x` could be NaN.
+"""
+
+import contextlib
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+from jax4py.core import Array, Concrete, Var
+from jax4py.primitives import elementwise, shape
+from jax4py.program import Program, Recorder, prune
+
+
+class Simplifier(Recorder):
+    def __init__(self) -> None:
+        super().__init__("jit", None)
+        self.seen: dict[Hashable, Array] = {}
+        self.before_broadcast: dict[Var, Array] = {}
+
+    def process(self, primitive: Any, operands: Sequence[Any], params: dict) -> Any:
+        if primitive.multiple_results:
+            if primitive.inline:
+                return params["body"](*operands)
+            return super().process(primitive, operands, params)
+        if isinstance(primitive, elementwise.Elementwise):
+            # Broadcast last, if at all: the operation does it for free, or has less to do.
+            small = [self.unbroadcast(x) for x in operands]
+            result = self.compute(primitive, small, params)
+            return shape.broadcast_to(result, shape.joint_shape(*[x.shape for x in operands]))
+        result = self.compute(primitive, operands, params)
+        if primitive is shape.broadcast:
+            self.before_broadcast[result.var] = self.unbroadcast(operands[0])
+        return result
+
+    def unbroadcast(self, x: Any) -> Array:
+        return self.before_broadcast.get(x.var, x) if x.trace is self else x
+
+    def compute(self, primitive: Any, operands: Sequence[Any], params: dict) -> Any:
+        """Record an operation, unless its result is already at hand or can be had now."""
+        if (same := unchanged_operand(primitive, operands, params)) is not None:
+            return same
+        if primitive is not shape.broadcast and all(type(x) is Concrete for x in operands):
+            with contextlib.suppress(IndexError):  # it may be in a branch that never runs
+                return Concrete.trace.process(primitive, operands, params)
+        key = (primitive, *map(identity, operands), repr(params) if params else "")
+        if key not in self.seen:
+            self.seen[key] = super().process(primitive, operands, params)
+        return self.seen[key]
+
+
+def identity(x: Any) -> Hashable:
+    """Equal for operands that are sure to hold the same numbers."""
+    if type(x) is not Concrete:
+        return x.var
+    return id(x) if x.shape else (x.dtype, x.value.tobytes())
+
+
+def unchanged_operand(primitive: Any, operands: Sequence[Any], params: dict) -> Array | None:
+    """The operand that this operation would only copy, if there is one."""
+    first, last = operands[0], operands[-1]
+    if primitive is elementwise.stop_gradient:
+        return first
+    if primitive is elementwise.convert and first.dtype == params["dtype"]:
+        return first
+    if primitive in (elementwise.multiply, elementwise.divide) and is_one(last):
+        return first
+    return last if primitive is elementwise.multiply and is_one(first) else None
+
+
+def is_one(x: Any) -> bool:
+    return type(x) is Concrete and not x.shape and x.value == 1
+
+
+def simplify(program: Program) -> Program:
+    """Fold constants, share repeated work, delay broadcasts and drop dead code."""
+    simplifier = Simplifier()
+    simplified = simplifier.run(prune(program), program.inputs, everything=True)
+    simplifier.seen.clear()  # these tracers point back at the simplifier
+    simplifier.before_broadcast.clear()
+    return prune(simplified)

@@ -1,0 +1,134 @@
+"""Between the user's trees and the engine's flat lists of arrays."""
+
+import operator
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from jax4py import dtypes, tree
+from jax4py.core import Array, Var, as_array, or_zeros, recording
+from jax4py.errors import ArgumentError, name_of
+from jax4py.primitives.elementwise import cast, scalar
+from jax4py.tree import PyTreeDef
+
+Argnums = int | Sequence[int]
+
+
+def flatten(value: Any) -> tuple[list[Array], PyTreeDef]:
+    """A tree's leaves as arrays, and its structure."""
+    leaves, structure = tree.flatten(value)
+    arrays = [x if isinstance(x, Array) else as_array(x) for x in leaves]
+    for x in arrays:
+        if x.trace.finished and not recording():
+            raise x.trace.escaped()
+    return arrays, structure
+
+
+class Flat:
+    """A function of trees, seen as a function from arrays to a list of arrays.
+
+    The structure of its result is known only once it has run.
+    """
+
+    out_structure: PyTreeDef
+
+    def __init__(self, fun: Callable, in_structure: PyTreeDef, has_aux: bool = False) -> None:
+        self.fun = fun
+        self.__name__ = name_of(fun)
+        self.in_structure = in_structure
+        self.has_aux = has_aux
+        self.aux: Any = None
+
+    def __call__(self, *arrays: Array) -> list[Array]:
+        result = self.fun(*self.in_structure.unflatten(arrays))
+        if self.has_aux:
+            if not isinstance(result, tuple | list) or len(result) != 2:
+                raise ArgumentError(
+                    f"With has_aux=True, `{self.__name__}` must return a pair: (result, extras)."
+                )
+            result, self.aux = result
+        results, self.out_structure = flatten(result)
+        return results
+
+
+def as_positions(argnums: Argnums) -> tuple[int, ...]:
+    return tuple(argnums) if isinstance(argnums, Sequence) else (operator.index(argnums),)
+
+
+def of_chosen(fun: Callable, argnums: Argnums, args: tuple, kwargs: dict) -> tuple[Callable, tuple]:
+    """`fun` as a function of the arguments in `argnums` alone, and those arguments."""
+    positions = as_positions(argnums)
+    if not all(-len(args) <= i < len(args) for i in positions):
+        raise ArgumentError(
+            f"argnums={argnums}, but `{name_of(fun)}` got {len(args)} positional argument(s).\n"
+            "Count from 0, and pass the arguments to differentiate by position, not by keyword."
+        )
+    if len({i % len(args) for i in positions}) < len(positions):
+        raise ArgumentError(f"argnums={argnums} names an argument twice.")
+
+    def partial(*chosen: Any) -> Any:
+        merged = list(args)
+        for i, value in zip(positions, chosen, strict=True):
+            merged[i] = value
+        return fun(*merged, **kwargs)
+
+    partial.__name__ = name_of(fun)
+    return partial, tuple([args[i] for i in positions])
+
+
+def is_float(x: Array | Var) -> bool:
+    """Only floats vary smoothly, so only they have tangents."""
+    return x.dtype.kind == "f"
+
+
+def require_floats(arrays: Sequence[Array], transform: str, fun: Callable) -> None:
+    for x in arrays:
+        if not is_float(x):
+            raise ArgumentError(
+                f"{transform} needs floats to differentiate, but `{name_of(fun)}` was given "
+                f"{dtypes.describe(x)}.\nWrite 3.0 rather than 3, or use .astype(float)."
+            )
+
+
+def tangent_for_user(tangent: Array | None, primal: Array | Var) -> Any:
+    """A tangent or cotangent as users see it: never None, and typed like its primal."""
+    if not is_float(primal):
+        return np.zeros(primal.shape, dtypes.float0)
+    return cast(or_zeros(tangent, primal), primal.dtype, primal.weak_type)
+
+
+def tangents_from_user(
+    given: Any,
+    primals: Sequence[Any],
+    structure: PyTreeDef,
+    what: str,
+    whose: str,
+    error: type = ArgumentError,
+) -> list[Array | None]:
+    """Check a tree of tangents or cotangents against the values that they belong to."""
+    leaves, given_structure = tree.flatten(given)
+    if given_structure != structure:
+        raise error(
+            f"The {what} must have the structure of {whose}, {structure}, "
+            f"but has {given_structure}.\nA list is a tree, not an array: use jnp.array for that."
+        )
+    pairs = zip(leaves, primals, strict=True)
+    return [checked_tangent(leaf, primal, what, whose, error) for leaf, primal in pairs]
+
+
+def checked_tangent(given: Any, primal: Any, what: str, whose: str, error: type) -> Array | None:
+    if not is_float(primal):
+        return None
+    tangent = scalar(given, primal.dtype) if type(given) is float else as_array(given)
+    if tangent.shape != primal.shape:
+        raise error(
+            f"The {what} has shape {tangent.shape}, but {whose} has shape {primal.shape}.\n"
+            "They must match: give one entry for each of its entries."
+        )
+    if tangent.dtype != primal.dtype:
+        raise error(
+            f"The {what} has dtype {tangent.dtype}, but {whose} has dtype {primal.dtype}.\n"
+            f"They must match: write 1.0 rather than 1, or use .astype(jnp.{primal.dtype})."
+        )
+    return tangent

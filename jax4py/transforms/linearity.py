@@ -1,0 +1,65 @@
+"""Checking that what a user's rule does to tangents is linear, while recording it.
+
+Reverse mode transposes the rule, and only a linear map has a transpose. The engine's own rules
+are trusted, so `grad` does not pay for this check.
+"""
+
+import functools
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from jax4py.core import Array, Concrete
+from jax4py.errors import RuleError
+from jax4py.primitives.callback import callback
+from jax4py.primitives.elementwise import convert
+from jax4py.program import Recorder
+
+
+class LinearRecorder(Recorder):
+    advice = "A rule must be linear in its tangents, so it cannot depend on their values."
+
+    def process(self, primitive: Any, operands: Sequence[Any], params: dict) -> Any:
+        if not primitive.multiple_results:
+            self.check(primitive, operands, params)
+        elif primitive.inline:
+            return params["body"](*operands)
+        return super().process(primitive, operands, params)
+
+    def check(self, primitive: Any, operands: Sequence[Array], params: dict) -> None:
+        tangents = {i for i, x in enumerate(operands) if x.trace is self}
+        if primitive.transpose is None:
+            raise not_linear(self.function, f"applies `{primitive}` to a tangent")
+        if primitive is convert and params["dtype"].kind != "f":
+            raise RuleError(
+                f"The rule for `{self.function}` converts a tangent to dtype {params['dtype']}.\n"
+                "A tangent must keep the float dtype of its value: leave the conversion out."
+            )
+        groups = primitive.linear_in or [range(len(operands))]
+        group = next((group for group in groups if tangents.issubset(group)), None)
+        if group is None:
+            verb = "divides" if primitive.name == "divide" else "multiplies a tangent"
+            raise not_linear(self.function, f"{verb} by a tangent")
+        for i in set(group) - tangents:
+            self.require_zero(operands[i])
+
+    def require_zero(self, x: Array) -> None:
+        """A term with no tangent in it must be zero. If it is traced, find out when it runs."""
+        if type(x) is Concrete:
+            refuse_offset(self.function, x)
+        else:
+            callback(x, function=functools.partial(refuse_offset, self.function))
+
+
+def refuse_offset(name: str, x: Concrete) -> None:
+    if np.any(np.abs(x.value) > 0):
+        raise not_linear(name, "has a term with no tangent in it")
+
+
+def not_linear(name: str, fault: str) -> RuleError:
+    return RuleError(
+        f"The rule for `{name}` is not linear in its tangents: it {fault}.\n"
+        "Doubling the tangent must double the result. Write each term as a slope that depends on "
+        "the primals alone, times one tangent, as in 2 * x * dx."
+    )

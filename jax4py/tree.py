@@ -1,0 +1,277 @@
+"""Trees: nested tuples, lists, dicts and registered classes, with arrays as their leaves.
+
+Every transform flattens its arguments into a list of leaves and a structure, works on the list,
+and puts the structure back. So nothing else in the engine needs to know about containers.
+"""
+
+import builtins
+import dataclasses
+import functools
+from collections import OrderedDict, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from typing import Any, NamedTuple
+
+from jax4py.errors import ArgumentError, missing_names
+
+__getattr__ = missing_names(__name__)
+
+IsLeaf = Callable[[Any], bool] | None
+
+# A leaf's layout is None. A container's is (its type, its static data, its children's layouts).
+Layout = tuple[type, Any, tuple] | None
+
+
+class Container(NamedTuple):
+    """How to take one type of container apart, put it together, and name its children."""
+
+    split: Callable[[Any], tuple[Iterable, Any]]
+    build: Callable[[Any, list], Any]
+    keys: Callable[[Any], Iterable] | None = None
+
+
+class SequenceKey(NamedTuple):
+    idx: int
+
+    def __str__(self) -> str:
+        return f"[{self.idx}]"
+
+
+class DictKey(NamedTuple):
+    key: Any
+
+    def __str__(self) -> str:
+        return f"[{self.key!r}]"
+
+
+class GetAttrKey(NamedTuple):
+    name: str
+
+    def __str__(self) -> str:
+        return f".{self.name}"
+
+
+class Static:
+    """A value that is part of a structure. Unlike in Python, 1, 1.0 and True all differ."""
+
+    def __init__(self, value: Any) -> None:
+        self.value = value
+        self.types = _types_in(value)
+
+    def __eq__(self, other: Any) -> bool:
+        if not isinstance(other, Static) or self.types != other.types:
+            return False
+        return self.value is other.value or self.value == other.value
+
+    def __hash__(self) -> int:
+        return hash(self.types)
+
+    def __repr__(self) -> str:
+        return repr(self.value)
+
+
+def _types_in(value: Any) -> Hashable:
+    if isinstance(value, tuple | list):
+        return type(value), *[_types_in(part) for part in value]
+    if isinstance(value, frozenset):
+        return frozenset((part, _types_in(part)) for part in value)
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        parts = [getattr(value, field.name) for field in dataclasses.fields(value)]
+        return type(value), _types_in(parts)
+    if isinstance(value, int | float | str):
+        return type(value), repr(value)  # repr also tells 0.0 from -0.0
+    return type(value)
+
+
+def _split_dict(node: dict) -> tuple[list, tuple]:
+    keys = tuple(sorted(node))
+    return [node[key] for key in keys], keys
+
+
+def _dict_keys(keys: Iterable) -> list[DictKey]:
+    return [DictKey(key) for key in keys]
+
+
+CONTAINERS: dict[type, Container] = {
+    type(None): Container(lambda node: ((), None), lambda _, children: None),
+    tuple: Container(lambda node: (node, None), lambda _, children: tuple(children)),
+    list: Container(lambda node: (node, None), lambda _, children: children),
+    dict: Container(
+        _split_dict, lambda keys, children: dict(zip(keys, children, strict=True)), _dict_keys
+    ),
+    OrderedDict: Container(
+        lambda node: (node.values(), tuple(node)),
+        lambda keys, children: OrderedDict(zip(keys, children, strict=True)),
+        _dict_keys,
+    ),
+    defaultdict: Container(
+        lambda node: (_split_dict(node)[0], (node.default_factory, tuple(sorted(node)))),
+        lambda data, children: defaultdict(data[0], zip(data[1], children, strict=True)),
+        lambda data: _dict_keys(data[1]),
+    ),
+}
+NAMED_TUPLE = Container(
+    lambda node: (node, type(node)),
+    lambda kind, children: kind(*children),
+    lambda kind: [GetAttrKey(name) for name in kind._fields],
+)
+
+
+class PyTreeDef:
+    """A tree's structure: everything but its leaves."""
+
+    def __init__(self, layout: Layout, num_leaves: int) -> None:
+        self.layout = layout
+        self.num_leaves = num_leaves
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, PyTreeDef) and self.layout == other.layout
+
+    def __hash__(self) -> int:
+        return hash(self.layout)
+
+    def unflatten(self, leaves: Iterable) -> Any:
+        leaves = list(leaves)
+        if len(leaves) != self.num_leaves:
+            raise ArgumentError(f"{self} has {self.num_leaves} leaves, but got {len(leaves)}.")
+        return _build(self.layout, iter(leaves))
+
+    def flatten_up_to(self, tree: Any) -> list:
+        """The subtrees of `tree` that stand where this structure has leaves."""
+        try:
+            return list(_subtrees(self.layout, tree))
+        except LookupError:
+            message = f"These trees must have the same structure:\n  {self}\n  {structure(tree)}"
+            raise ArgumentError(message) from None
+
+    def __repr__(self) -> str:
+        return f"PyTreeDef({_describe(self.layout)})"
+
+
+def flatten(tree: Any, is_leaf: IsLeaf = None) -> tuple[list, PyTreeDef]:
+    """A tree's leaves, in order, and its structure."""
+    found: list = []
+    layout = _take_apart(tree, found, is_leaf)
+    return found, PyTreeDef(layout, len(found))
+
+
+def _container(node: Any) -> Container | None:
+    container = CONTAINERS.get(type(node))
+    if container is None and isinstance(node, tuple) and hasattr(node, "_fields"):
+        return NAMED_TUPLE
+    return container
+
+
+def _take_apart(node: Any, found: list, is_leaf: IsLeaf) -> Layout:
+    container = _container(node)
+    if container is None or (is_leaf and is_leaf(node)):
+        found.append(node)
+        return None
+    children, data = container.split(node)
+    return type(node), data, tuple([_take_apart(child, found, is_leaf) for child in children])
+
+
+def _build(layout: Layout, leaves: Iterator) -> Any:
+    if layout is None:
+        return next(leaves)
+    kind, data, children = layout
+    built = [_build(child, leaves) if child else next(leaves) for child in children]
+    return CONTAINERS.get(kind, NAMED_TUPLE).build(data, built)
+
+
+def _subtrees(layout: Layout, node: Any) -> Iterator:
+    if layout is None:
+        yield node
+        return
+    kind, data, layouts = layout
+    if type(node) is not kind:
+        raise LookupError
+    children, nodes_data = CONTAINERS.get(kind, NAMED_TUPLE).split(node)
+    children = list(children)
+    if nodes_data != data or len(children) != len(layouts):
+        raise LookupError
+    for child_layout, child in zip(layouts, children, strict=True):
+        yield from _subtrees(child_layout, child)
+
+
+def _paths(layout: Layout, path: tuple = ()) -> Iterator[tuple]:
+    if layout is None:
+        yield path
+        return
+    kind, data, children = layout
+    name = CONTAINERS.get(kind, NAMED_TUPLE).keys
+    keys = name(data) if name else [SequenceKey(i) for i in range(len(children))]
+    for key, child in zip(keys, children, strict=True):
+        yield from _paths(child, (*path, key))
+
+
+def _describe(layout: Layout) -> str:
+    if layout is None:
+        return "*"
+    kind, data, children = layout
+    parts = [_describe(child) for child in children]
+    if kind is dict:
+        parts = [f"{key!r}: {part}" for key, part in zip(data, parts, strict=True)]
+    inside = ", ".join(parts)
+    comma = "," if len(parts) == 1 else ""
+    plain = {tuple: f"({inside}{comma})", list: f"[{inside}]", dict: f"{{{inside}}}"}
+    return "None" if kind is type(None) else plain.get(kind, f"{kind.__name__}({inside})")
+
+
+def unflatten(treedef: PyTreeDef, leaves: Iterable) -> Any:
+    return treedef.unflatten(leaves)
+
+
+def leaves(tree: Any, is_leaf: IsLeaf = None) -> list:
+    return flatten(tree, is_leaf)[0]
+
+
+def structure(tree: Any, is_leaf: IsLeaf = None) -> PyTreeDef:
+    return flatten(tree, is_leaf)[1]
+
+
+def map(f: Callable, tree: Any, *rest: Any, is_leaf: IsLeaf = None) -> Any:
+    """Apply `f` to each leaf, or to the matching leaves of several trees."""
+    found, treedef = flatten(tree, is_leaf)
+    others = [treedef.flatten_up_to(other) for other in rest]
+    return treedef.unflatten(builtins.map(f, found, *others))
+
+
+def flatten_with_path(tree: Any, is_leaf: IsLeaf = None) -> tuple[list, PyTreeDef]:
+    found, treedef = flatten(tree, is_leaf)
+    return list(zip(_paths(treedef.layout), found, strict=True)), treedef
+
+
+def leaves_with_path(tree: Any, is_leaf: IsLeaf = None) -> list:
+    return flatten_with_path(tree, is_leaf)[0]
+
+
+def map_with_path(f: Callable, tree: Any, *rest: Any, is_leaf: IsLeaf = None) -> Any:
+    paths = _paths(structure(tree, is_leaf).layout)
+    return map(lambda *found: f(next(paths), *found), tree, *rest, is_leaf=is_leaf)
+
+
+def reduce(function: Callable, tree: Any, initializer: Any = ..., is_leaf: IsLeaf = None) -> Any:
+    start = [] if initializer is ... else [initializer]
+    return functools.reduce(function, leaves(tree, is_leaf), *start)
+
+
+def all(tree: Any, *, is_leaf: IsLeaf = None) -> bool:
+    return builtins.all(leaves(tree, is_leaf))
+
+
+def broadcast(prefix_tree: Any, full_tree: Any, is_leaf: IsLeaf = None) -> Any:
+    """Repeat each leaf of `prefix_tree` over the subtree that stands in its place."""
+
+    def spread(leaf: Any, subtree: Any) -> Any:
+        return map(lambda _: leaf, subtree)
+
+    return map(spread, prefix_tree, full_tree, is_leaf=is_leaf)
+
+
+def transpose(outer_treedef: PyTreeDef, inner_treedef: Any, pytree_to_transpose: Any) -> Any:
+    """Turn a tree of trees inside out, such as a list of dicts into a dict of lists."""
+    subtrees = outer_treedef.flatten_up_to(pytree_to_transpose)
+    inner = inner_treedef or structure(subtrees[0])
+    rows = [inner.flatten_up_to(subtree) for subtree in subtrees]
+    columns = [[row[i] for row in rows] for i in range(inner.num_leaves)]
+    return inner.unflatten(outer_treedef.unflatten(column) for column in columns)
