@@ -1,0 +1,68 @@
+"""An operation, written the way a student would write it."""
+
+from jax4py.core import Shape
+
+INFIX = {
+    "add": "+",
+    "subtract": "−",
+    "multiply": "×",
+    "divide": "/",
+    "power": "^",
+    "matmul": "@",
+    "equal": "==",
+    "not_equal": "≠",
+    "less": "<",
+    "less_equal": "≤",
+    "greater": ">",
+    "greater_equal": "≥",
+}
+FAMILIAR = {
+    "absolute": "abs",
+    "convert": "astype",
+    "norm_root": "sqrt",
+    "reduce_max": "max",
+    "reduce_min": "min",
+    "reduce_sum": "sum",
+    "select": "where",
+}
+SUPERSCRIPT = str.maketrans("−0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+
+
+def formula(operation: str, operands: list[str]) -> str:
+    if operation == "square":
+        return f"{operands[0]}²"
+    if operation == "negative":
+        return f"−{operands[0]}"
+    if operation in INFIX:
+        left, right = (f"({text})" if text.startswith("−") else text for text in operands)
+        if operation == "power" and operands[1].removeprefix("−").isdecimal():
+            return left + operands[1].translate(SUPERSCRIPT)
+        return f"{left} {INFIX[operation]} {right}"
+    return f"{FAMILIAR.get(operation, operation)}({', '.join(operands)})"
+
+
+def suffix(operation: str, params: dict, before: Shape, after: Shape) -> str:
+    """What follows an array's name to show that its entries were moved, such as `.T`."""
+    if operation == "slice":
+        parts = zip(params["slices"], before, strict=False)
+        return f"[{', '.join(_slice(part, size) for part, size in parts)}]"
+    if operation == "transpose":
+        return ".T" if len(before) == 2 else f".transpose{params['axes']}"
+    if operation == "reshape" and _without_ones(before) != _without_ones(after):
+        return f".reshape({', '.join(map(str, after))})"
+    if operation == "reshape" and len(after) > len(before) and after[-1] == 1:
+        return f"[{', '.join('None' if size == 1 else ':' for size in after)}]"
+    return ""
+
+
+def _without_ones(shape: Shape) -> list[int]:
+    return [size for size in shape if size != 1]
+
+
+def _slice(part: slice, size: int) -> str:
+    picked, whole = range(size)[part], range(size)[:: part.step]
+    if len(picked) == 1:
+        return str(picked[0])
+    start = "" if picked.start == whole.start else picked.start
+    stop = "" if picked.stop == whole.stop else picked.stop
+    return f"{start}:{stop}" + ("" if picked.step == 1 else f":{picked.step}")

@@ -1,0 +1,274 @@
+"""The computation graph as boxes and arrows, with derivatives flowing down it or back up."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+import jax4py as jax
+import jax4py.numpy as jnp
+from grader.pictures import flows
+from grader.pictures.canvas import (
+    BLUE,
+    DASHED,
+    GREY,
+    MUTED,
+    ORANGE,
+    PAPER,
+    Canvas,
+    Hue,
+    text_width,
+)
+from grader.pictures.figure import Control, Figure, show
+from grader.pictures.flows import Node
+from grader.pictures.labels import count, function_name, number, numbers, shorten
+from grader.pictures.layers import MOST_IN_A_ROW, assign_centres, assign_rows
+from grader.pictures.recording import record
+
+MOST_OPERATIONS = 14
+BOX_HEIGHT = 70
+STRIP_HEIGHT = 24
+
+
+@dataclass(frozen=True)
+class Flow:
+    """One direction of travel, and what each node carries in it."""
+
+    noun: str
+    hue: Hue
+    carried: list[Any]
+    problem: str = ""
+
+    @property
+    def forward(self) -> bool:
+        return self.noun == "tangent"
+
+
+@dataclass
+class Box:
+    """A node, or a stand-in for several that are left out (then `node` is None)."""
+
+    title: str
+    node: int | None = None
+    parents: list[int] = field(default_factory=list)
+    #: By parent box, where the slope is one number.
+    slopes: dict[int, float] = field(default_factory=dict)
+
+
+def graph(
+    f: Callable[..., Any],
+    *args: Any,
+    tangent: Any = None,
+    cotangent: Any = None,
+    names: Sequence[str] | None = None,
+) -> None:
+    """Draw each operation of `f` at `args`, with its value and its tangent or cotangent."""
+    with np.errstate(all="ignore"):
+        nodes, result = record(f, args, names)
+        pushed = _seed("tangent", tangent, args[0] if len(args) == 1 else args, "input")
+        pulled = _seed("cotangent", cotangent, result, "output")
+        both = [
+            _flow("tangent", BLUE, lambda: flows.push_forward(nodes, pushed)),
+            _flow("cotangent", ORANGE, lambda: flows.pull_back(nodes, pulled)),
+        ]
+        boxes = _boxes(nodes, with_slopes=not both[1].problem)
+    backward = bool(both[0].problem) or (tangent is None and cotangent is not None)
+    options = {"↓ tangents (jvp)": 0, "↑ cotangents (vjp)": 1}
+    control = Control("Follow the", options, int(backward))
+    show(lambda way: _draw(function_name(f), nodes, boxes, both, both[way]), control)
+
+
+def _seed(noun: str, given: Any, like: Any, side: str) -> list[Any]:
+    """The leaves of the tangent or cotangent, which are all ones unless given."""
+    shapes = [np.shape(leaf) for leaf in jax.tree.leaves(like)]
+    if given is None:
+        return [np.ones(shape) for shape in shapes]
+    leaves = [given] if len(shapes) == 1 and isinstance(given, list) else jax.tree.leaves(given)
+    found = [np.shape(leaf) for leaf in leaves]
+    if found != shapes:
+        raise ValueError(
+            f"A {noun} has the shape of the {side}, {' and '.join(map(str, shapes))}, "
+            f"but this one has {' and '.join(map(str, found))}."
+        )
+    return [jnp.asarray(leaf) for leaf in leaves]
+
+
+def _flow(noun: str, hue: Hue, carry: Callable[[], list[Any]]) -> Flow:
+    """A function may have only one mode, as a custom_vjp does. The other view then says why."""
+    try:
+        return Flow(noun, hue, carry())
+    except Exception as error:
+        return Flow(noun, hue, [], str(error) or type(error).__name__)
+
+
+def _boxes(nodes: list[Node], with_slopes: bool) -> list[Box]:
+    """A box for each node. Surplus inputs share one, and so does the middle of a long program."""
+    inputs = [i for i, node in enumerate(nodes) if node.input]
+    operations = [i for i, node in enumerate(nodes) if not node.input]
+    stand_ins: dict[int, str] = {}
+    if len(inputs) > MOST_IN_A_ROW:
+        hidden = inputs[MOST_IN_A_ROW - 1 :]
+        stand_ins |= dict.fromkeys(hidden, count(len(hidden), "more input"))
+    if len(operations) > MOST_OPERATIONS:
+        hidden = operations[4:-4]
+        stand_ins |= dict.fromkeys(hidden, count(len(hidden), "more operation"))
+
+    boxes: list[Box] = []
+    box_of: list[int] = []
+    for index, node in enumerate(nodes):
+        if index not in stand_ins:
+            title = f"{node.name} = {node.formula}" if node.formula else node.name
+            boxes.append(Box(shorten(title, 36), index))
+        elif stand_ins[index] != stand_ins.get(index - 1):
+            boxes.append(Box(stand_ins[index]))
+        box, here = boxes[-1], len(boxes) - 1
+        box_of.append(here)
+        box.parents = sorted({*box.parents, *(box_of[i] for i in node.parents)} - {here})
+        if with_slopes and index not in stand_ins:
+            slopes = flows.slopes(nodes, node)
+            box.slopes = {box_of[i]: slope for i, slope in slopes.items() if i not in stand_ins}
+    return boxes
+
+
+def _strip(flow: Flow, node: int) -> str:
+    if flow.problem or flow.carried[node] is None:
+        return f"no {flow.noun}"
+    return f"{flow.noun} {numbers(flow.carried[node])}"
+
+
+def _value(node: Node) -> str:
+    return f"value {numbers(node.value)}"
+
+
+def _draw(name: str, nodes: list[Node], boxes: list[Box], both: list[Flow], flow: Flow) -> Figure:
+    widths: list[float] = []
+    for box in boxes:
+        texts = [box.title]
+        if box.node is not None:
+            # Wide enough for either flow, so that switching moves nothing.
+            texts += [_value(nodes[box.node]), *(_strip(each, box.node) for each in both)]
+        widths.append(2 * round(max(110, *map(text_width, texts)) / 2) + 20)
+    parents = [box.parents for box in boxes]
+    outputs = {i for i, box in enumerate(boxes) if box.node is not None and nodes[box.node].output}
+    ends = outputs - {parent for above in parents for parent in above}
+    rows = assign_rows(parents, ends)
+    centres = assign_centres(parents, rows, widths)
+    gap = 76 if any(box.slopes for box in boxes) else 36
+    pitch = BOX_HEIGHT + gap
+
+    canvas = Canvas()
+    _draw_edges(canvas, boxes, rows, centres, widths, pitch, flow)
+    for index, box in enumerate(boxes):
+        left = centres[index, rows[index]] - widths[index] / 2
+        _draw_box(canvas, left, rows[index] * pitch, widths[index], box, nodes, flow)
+    listed = "; ".join(
+        box.title
+        if box.node is None
+        else f"{box.title}, {_value(nodes[box.node])}, {_strip(flow, box.node)}"
+        for box in boxes
+    )
+    return Figure(canvas, _caption(nodes, boxes, flow), f"The graph of {name}: {listed}.")
+
+
+def _draw_box(
+    canvas: Canvas, left: float, top: float, width: float, box: Box, nodes: list[Node], flow: Flow
+) -> None:
+    middle = left + width / 2
+    if box.node is None:
+        canvas.box(left, top, width, BOX_HEIGHT, PAPER, MUTED, rx=6, stroke_dasharray=DASHED)
+        canvas.text(middle, top + BOX_HEIGHT / 2, box.title, MUTED)
+        return
+    canvas.box(left, top, width, BOX_HEIGHT, GREY.pale, MUTED, rx=6)
+    canvas.text(middle, top + 14, box.title, bold=True)
+    canvas.text(middle, top + 32, _value(nodes[box.node]))
+    strip_top = top + BOX_HEIGHT - STRIP_HEIGHT - 3
+    canvas.box(left + 3, strip_top, width - 6, STRIP_HEIGHT, flow.hue.pale, "none", rx=4)
+    words = _strip(flow, box.node)
+    canvas.text(middle, strip_top + STRIP_HEIGHT / 2, words, flow.hue.strong, bold=True)
+
+
+def _draw_edges(
+    canvas: Canvas,
+    boxes: list[Box],
+    rows: list[int],
+    centres: dict[tuple[int, int], float],
+    widths: list[float],
+    pitch: int,
+    flow: Flow,
+) -> None:
+    # The slots that each slot is joined to, in the rows below and above it.
+    below, above = defaultdict(set), defaultdict(set)
+    for child, box in enumerate(boxes):
+        for parent in box.parents:
+            route = [(parent, row) for row in range(rows[parent], rows[child])]
+            for upper, lower in zip(route, [*route[1:], (child, rows[child])], strict=True):
+                below[upper].add(lower)
+                above[lower].add(upper)
+
+    def is_box(slot: tuple[int, int]) -> bool:
+        return rows[slot[0]] == slot[1]
+
+    def port(slot: tuple[int, int], others: set[tuple[int, int]], other: tuple[int, int]) -> float:
+        """Edges meet a box at separate points, in the order of their far ends."""
+        if not is_box(slot):
+            return centres[slot]
+        spacing = min(56, widths[slot[0]] / len(others))
+        rank = sorted(others, key=centres.__getitem__).index(other)
+        return centres[slot] + spacing * (rank - (len(others) - 1) / 2)
+
+    colour = flow.hue.strong
+    labels = []
+    for upper, lower in sorted((slot, end) for slot in below for end in below[slot]):
+        x1, y1 = port(upper, below[upper], lower), upper[1] * pitch + BOX_HEIGHT
+        x2, y2 = port(lower, above[lower], upper), lower[1] * pitch
+        # The curve ends early to leave a straight stretch for the slope's label.
+        bend_end = y2 - (30 if pitch - BOX_HEIGHT > 50 else 8)
+        canvas.line([(x1, y1 if is_box(upper) else y1 - BOX_HEIGHT), (x1, y1 + 8)], colour, 1.5)
+        canvas.curve((x1, y1 + 8), (x2, bend_end), colour, 1.5)
+        canvas.line([(x2, bend_end), (x2, y2)], colour, 1.5)
+        if flow.forward and is_box(lower):
+            canvas.arrow((x2, y2 - 9), (x2, y2), colour)
+        if not flow.forward and is_box(upper):
+            canvas.arrow((x1, y1 + 9), (x1, y1), colour)
+        if is_box(lower) and upper[0] in boxes[lower[0]].slopes:
+            labels.append((x2, y2 - 21, f"× {_factor(boxes[lower[0]].slopes[upper[0]])}"))
+    for x, y, words in labels:
+        width = round(text_width(words, 13)) + 6
+        canvas.box(x - width / 2, y - 8, width, 16, PAPER, "none", rx=4)
+        canvas.text(x, y, words, size=13)
+
+
+def _factor(value: float) -> str:
+    return f"({number(value)})" if value < 0 else number(value)
+
+
+def _caption(nodes: list[Node], boxes: list[Box], flow: Flow) -> str:
+    if flow.problem:
+        return f"No {flow.noun} can be followed through this function: {flow.problem}"
+    way = "down from the inputs" if flow.forward else "up from the outputs"
+    if not any(box.slopes for box in boxes):
+        return f"{flow.noun.capitalize()}s flow {way}, through each operation's own derivative."
+    rule = "times each arrow's slope, and add where arrows meet"
+    return f"{flow.noun.capitalize()}s flow {way}, {rule}.{_worked_sum(boxes, flow)}"
+
+
+def _worked_sum(boxes: list[Box], flow: Flow) -> str:
+    """The arithmetic at the first box where two or three arrows meet."""
+    arriving: dict[int, list[tuple[int, float | None]]] = defaultdict(list)
+    for child, box in enumerate(boxes):
+        for parent in box.parents:
+            source, target = (parent, child) if flow.forward else (child, parent)
+            arriving[target].append((source, box.slopes.get(parent)))
+    for target, arrows in sorted(arriving.items()):
+        node = boxes[target].node
+        terms = [
+            f"{_factor(float(flow.carried[origin]))} × {_factor(slope)}"
+            for source, slope in arrows
+            if slope is not None and (origin := boxes[source].node) is not None
+        ]
+        if node is not None and len(terms) == len(arrows) and len(terms) in (2, 3):
+            name = boxes[target].title.partition(" = ")[0]
+            return f" At {name}: {' + '.join(terms)} = {numbers(flow.carried[node])}."
+    return ""

@@ -1,0 +1,142 @@
+import itertools
+from xml.etree import ElementTree
+
+import pytest
+
+import jax4py as jax
+import jax4py.numpy as jnp
+from grader import pictures
+from tests.pictures.helpers import f
+
+POINT = jnp.array([2.0, 3.0])
+BACK = "↑ cotangents (vjp)"
+FORWARD = "↓ tangents (jvp)"
+
+
+@pytest.fixture
+def picture(draw):
+    v, w = jnp.array([1.0, -1.0]), jnp.array([1.0, 2.0, -1.0])
+    return draw(pictures.graph, f, POINT, tangent=v, cotangent=w, names=["u", "v"])
+
+
+def test_tangents_flow_forward_with_no_plumbing_in_sight(picture):
+    assert picture.alt == (
+        "The graph of f: u, value 2, tangent 1; v, value 3, tangent −1; "
+        "output[0] = u², value 4, tangent 4; output[1] = u × v, value 6, tangent 1; "
+        "output[2] = 3 × v, value 9, tangent −3."
+    )
+    assert picture.caption.endswith("At output[1]: 1 × 3 + (−1) × 2 = 1.")
+
+
+def test_cotangents_flow_back_along_the_same_slopes(picture):
+    slopes = [word for word in picture.words if word.startswith("×")]
+    assert slopes == ["× 4", "× 3", "× 2", "× 3"]
+    picture.choose(BACK)
+    assert [word for word in picture.words if word.startswith("×")] == slopes
+    assert "u, value 2, cotangent 10; v, value 3, cotangent 1;" in picture.alt
+    assert picture.caption.endswith("At u: 1 × 4 + 2 × 3 = 10.")
+
+
+def branching(x):
+    return x * x if x.sum() > 0 else -x
+
+
+FUNCTIONS = [
+    lambda x: x,
+    lambda x: x * x,
+    lambda x: x[::-1] * x[0],
+    lambda x: jnp.array([x[0], x[0], 1.0]) * x.sum(),
+    lambda x: jnp.stack([x[1], x[1], x[0] * x[1]]),
+    lambda x: jnp.concatenate([x * 2, x]),
+    lambda x: jnp.broadcast_to(x.sum(), (3,)),
+    lambda x: (x[:, None] * x).sum(0),
+    lambda x: jnp.where(x > 2.5, x**2, -x),
+    lambda x: jax.nn.relu(jnp.array([[1.0, 2], [-3, 1]]) @ x).mean(),
+    lambda x: jax.lax.stop_gradient(x) * x,
+    lambda x: x.astype(jnp.int32) * x,
+    lambda x: x[jnp.argmax(x)] * x,
+    lambda x: x.at[0].set(x[1] ** 2),
+    jax.jit(lambda x: jnp.sin(x) * x),
+    jax.checkpoint(lambda x: jnp.sin(x) * x),
+    jax.grad(lambda x: (x**3).sum() * x[0]),
+    jax.vmap(lambda x: x * jnp.exp(x)),
+    lambda x: jax.lax.scan(lambda total, each: (total * each, total), 1.0, x)[0],
+    branching,
+]
+
+
+@pytest.mark.parametrize("function", FUNCTIONS)
+def test_both_flows_agree_with_the_engine(draw, function):
+    """Wrapped so that one box holds the whole input, and one a number made of every output."""
+
+    def total(x):
+        result = jnp.ravel(function(x))
+        return (result * (1.0 + jnp.arange(result.size))).sum()
+
+    def whole(x):
+        return total(2 * x)
+
+    direction = jnp.array([1.0, -2.0])
+    gradient = jax.grad(whole)(POINT / 2)
+    picture = draw(pictures.graph, whole, POINT / 2, tangent=direction)
+
+    def read(word):
+        text = word.partition(" ")[2].replace("−", "-").strip("[]")
+        return [float(entry) for entry in text.split(",")]
+
+    last_tangent = [word for word in picture.words if word.startswith("tangent")][-1]
+    assert read(last_tangent) == pytest.approx([float(gradient @ direction)], rel=6e-3)
+    first_cotangent = next(w for w in picture.choose(BACK).words if w.startswith("cotangent"))
+    assert read(first_cotangent) == pytest.approx(gradient.tolist(), rel=6e-3)
+
+
+@pytest.mark.parametrize("function", FUNCTIONS)
+def test_no_two_boxes_overlap(draw, function):
+    shapes = ElementTree.fromstring(draw(pictures.graph, function, POINT).svg)
+    boxes = [
+        [float(shape.get(side)) for side in ("x", "y", "width")]
+        for shape in shapes
+        if shape.get("rx") == "6"
+    ]
+    assert len(boxes) >= 2
+    for (x1, y1, width1), (x2, y2, width2) in itertools.combinations(boxes, 2):
+        assert y1 != y2 or x1 + width1 < x2 or x2 + width2 < x1
+
+
+def test_trees_and_several_arguments(draw):
+    def model(params, x):
+        return {"y": params["w"] * x}
+
+    alt = draw(pictures.graph, model, {"w": 2.0}, 5.0, tangent=({"w": 1.0}, 0.0)).alt
+    assert "output['y'] = params['w'] × x, value 10, tangent 5" in alt
+
+
+def test_a_custom_rule_is_followed_and_a_missing_mode_is_explained(draw):
+    @jax.custom_vjp
+    def clipped(x):
+        return x
+
+    clipped.defvjp(lambda x: (x, None), lambda _, g: (jnp.clip(g, -1, 1),))
+    picture = draw(pictures.graph, lambda x: 5 * clipped(x), 2.0)
+    assert "x, value 2, cotangent 1;" in picture.alt
+    assert picture.choose(FORWARD).caption.startswith("No tangent can be followed")
+
+
+def test_a_long_program_loses_its_middle_but_not_its_derivative(draw):
+    def long(x):
+        for _ in range(2000):
+            x = x + 1
+        return 3 * x
+
+    picture = draw(pictures.graph, long, 0.0)
+    assert "1,993 more operations" in picture.words
+    assert picture.words[-2:] == ["value 6000", "tangent 3"]
+
+
+def test_many_inputs_share_a_box(draw):
+    assert "36 more inputs" in draw(pictures.graph, lambda x: sum(x), jnp.ones(40)).words
+
+
+def test_a_cotangent_of_the_wrong_shape_is_refused(draw):
+    with pytest.raises(ValueError, match=r"shape of the output, \(3,\), but this one has \(2,\)"):
+        draw(pictures.graph, f, POINT, cotangent=POINT)

@@ -1,0 +1,103 @@
+import numpy as np
+import pytest
+
+import jax4py.numpy as jnp
+from grader import pictures
+from tests.pictures.helpers import loss, losses_at, step
+
+X = jnp.array([1.0, -2.0, 3.0])
+
+
+@pytest.mark.parametrize(
+    ("rate", "caption"),
+    [
+        ("0", "the loss stays at 6"),
+        ("0.3", "the loss falls at every step, from 6 to 0.169."),
+        ("1.5", "the loss falls from 6 to about 0 in 1 step."),
+        ("3", "the loss stays at 6"),
+        ("3.3", "the loss grows at every step, from 6 to 111."),
+    ],
+)
+def test_the_caption_follows_the_rate(draw, rate, caption):
+    picture = draw(pictures.descent, loss, step, X, 0.3).choose(rate)
+    assert picture.caption.startswith(f"At rate {rate} {caption}")
+
+
+def test_each_path_is_labelled_with_where_it_ends(draw):
+    words = draw(pictures.descent, loss, step, X, 0.3).words
+    assert {"x[0] = 1.83", "x[1] = 1.33", "x[2] = 2.17"} <= set(words)
+
+
+def test_the_students_own_step_and_rate_are_drawn(draw):
+    picture = draw(pictures.descent, loss, lambda x, rate: step(x, -rate), X, np.float32(0.123))
+    assert picture.controls[0].value == "0.123"
+    assert "grows at every step" in picture.caption
+
+
+def test_rebinding_a_variable_later_leaves_the_picture_alone(draw):
+    update = step
+    picture = draw(pictures.descent, loss, lambda x, rate: update(x, rate), X, 0.3)
+    update = None
+    assert "about 0 in 1 step" in picture.choose("1.5").caption
+
+
+def test_overflow_ends_the_curve_and_says_where(draw):
+    picture = draw(pictures.descent, loss, step, X, 1e10)
+    assert "the loss is ∞ at step 2" in picture.caption
+
+
+def test_other_rates_neither_print_nor_stop_the_cell(draw, capsys):
+    def fussy(rate):
+        print("training at", rate)
+        return [1.0, 1 / (1 - rate)]
+
+    picture = draw(pictures.loss_curve, fussy, 0.01)
+    assert capsys.readouterr().out == "training at 0.01\n"
+    assert "ZeroDivisionError" in picture.choose("1").caption
+
+
+def test_the_curve_is_compared_with_the_cells_own_rate(draw):
+    picture = draw(pictures.loss_curve, losses_at, 0.01)
+    assert not any(word.startswith("rate 0.1:") for word in picture.words)
+    labels = {word.partition(":")[0] for word in picture.choose("0.1").words}
+    assert {"rate 0.01", "rate 0.1"} <= labels
+
+
+def test_a_rise_is_pointed_out(draw):
+    caption = draw(pictures.loss_curve, lambda rate: [4, 1, 2, 3, 0.5], 0.1).caption
+    assert "2 of the 4 steps raised it, starting with step 2" in caption
+
+
+def test_a_long_run_keeps_its_spike(draw):
+    flat = np.ones(20_000)
+    flat[0] = 2
+    spiked = flat.copy()
+    spiked[12_345] = 2
+    first, second = (draw(pictures.loss_curve, lambda _, r=r: r, 0.1).svg for r in (flat, spiked))
+    assert first != second
+
+
+@pytest.mark.parametrize(
+    ("args", "message"),
+    [
+        ((loss, lambda x, rate: None, X, 0.3), "must return a new x of shape .3,., not None"),
+        ((lambda x: x**2, step, X, 0.3), "A loss must be one number"),
+        ((loss, step, {"w": X}, 0.3), "one array of numbers, but x is a dict"),
+    ],
+)
+def test_unusable_input_names_the_cause(draw, args, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        draw(pictures.descent, *args)
+
+
+def test_descent_works_on_real_jax(draw):
+    jax = pytest.importorskip("jax")
+
+    def real_loss(x):
+        return ((x - 2) ** 2).mean()
+
+    def real_step(x, rate):
+        return x - rate * jax.grad(real_loss)(x)
+
+    real = draw(pictures.descent, real_loss, real_step, jax.numpy.array([1.0, -2, 3]), 0.3)
+    assert real.stored == draw(pictures.descent, loss, step, X, 0.3).stored
