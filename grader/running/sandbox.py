@@ -70,6 +70,7 @@ def _environment() -> dict[str, str]:
     elsewhere = [folder for folder in _package_folders() if folder not in site.getsitepackages()]
     return {
         **STEADY,
+        "JAX4PY_SANDBOX": "1",
         "HOME": SCRATCH,
         "TMPDIR": SCRATCH,
         "PATH": "/usr/bin:/bin",

@@ -14,11 +14,16 @@ PR_SET_PDEATHSIG = 1
 
 
 def main(connection_file: str, memory_mb: str) -> None:
-    limit_this_process(int(memory_mb) * MB)
+    sandboxed = "JAX4PY_SANDBOX" in os.environ
+    limit_this_process(int(memory_mb) * MB, sandboxed)
+    if sandboxed:
+        # ipykernel would find no such process in here, and exit as an orphan.
+        os.environ.pop("JPY_PARENT_PID", None)
+    else:
+        # The user's own IPython settings and start-up scripts must not affect a result.
+        os.environ["IPYTHONDIR"] = str(Path(connection_file).parent)
     # Nobody will attach a debugger, and importing one is a fifth of a kernel's start.
     sys.modules["debugpy"] = None  # type: ignore[assignment]
-    # The user's start-up scripts must not affect a result, nor the run their history.
-    os.environ["IPYTHONDIR"] = str(Path(connection_file).parent)
 
     import zmq
     from ipykernel.kernelapp import IPKernelApp
@@ -43,13 +48,13 @@ def main(connection_file: str, memory_mb: str) -> None:
     app.start()
 
 
-def limit_this_process(memory: int) -> None:
+def limit_this_process(memory: int, sandboxed: bool) -> None:
     if sys.platform == "win32":
         return
     import resource
 
     caps = {resource.RLIMIT_DATA: memory, resource.RLIMIT_FSIZE: DISK, resource.RLIMIT_CORE: 0}
-    if os.getppid() == 1:
+    if sandboxed:
         # This counts all of a user's threads, so it suits only a sandbox, which counts its own.
         caps[resource.RLIMIT_NPROC] = 16 * PROCESSES
     for kind, cap in caps.items():

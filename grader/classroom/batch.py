@@ -1,0 +1,101 @@
+"""Takes a whole class from files to results, holding only a few notebooks at a time."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from tqdm import tqdm
+
+from grader.classroom.jobs import Job, Setup
+from grader.classroom.results import Result, Submission
+from grader.classroom.resume import Progress
+from grader.classroom.scoring import Weights, one_per_lesson, scored
+from grader.classroom.workers import Workers
+from grader.errors import UsageError
+from grader.marking.finding import SUFFIX, find_key, lesson_names
+from grader.marking.key import Key
+from grader.running.lesson import identify
+from grader.running.notebook import parse_notebook
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A submission and where its marking will be filed, or else why it has none."""
+
+    submission: Submission
+    key: Key | None = None
+    fingerprint: str = ""
+    problem: str = ""
+
+
+class Batch:
+    def __init__(self, setup: Setup, key_folders: Sequence[Path], out: Path):
+        self._setup = setup
+        self._key_folders = key_folders
+        self._progress = Progress(out)
+        self._entries: list[Entry] = []
+        #: How many submissions an earlier run had already marked.
+        self.reused = 0
+        self.our_faults = 0
+
+    def grade(
+        self, submissions: Sequence[Submission], workers: Workers, *, show_progress: bool = True
+    ) -> None:
+        total = len(submissions)
+        with tqdm(total=total, desc="Grading", unit="notebook", disable=not show_progress) as bar:
+            for job, marking in workers.grade(self._jobs_to_do(submissions, bar)):
+                self._progress.put(job.fingerprint, marking)
+                self.our_faults += marking.our_fault
+                bar.update()
+        self._progress.keep_only({entry.fingerprint for entry in self._entries})
+
+    def results(self, weights: Weights) -> Iterator[Result]:
+        return one_per_lesson(self._result(entry, weights) for entry in self._entries)
+
+    def _jobs_to_do(self, submissions: Sequence[Submission], bar: tqdm) -> Iterator[Job]:
+        started = set()
+        for submission in submissions:
+            job = self._enter(submission)
+            if job is None or job.fingerprint in started:
+                bar.update()
+            elif self._progress.get(job.fingerprint):
+                self.reused += 1
+                bar.update()
+            else:
+                started.add(job.fingerprint)
+                yield job
+
+    def _enter(self, submission: Submission) -> Job | None:
+        if submission.path is None:
+            self._entries.append(Entry(submission, problem=submission.problem))
+            return None
+        content = submission.path.read_bytes()
+        try:
+            advice = "if it is your own, add --keys FOLDER"
+            key = identify(parse_notebook(content), self._key_folders, advice)
+        except UsageError as error:
+            problem = f"{submission.filename}: {error}".removesuffix(".") + "."
+            self._entries.append(Entry(submission, problem=problem))
+            return None
+        job = Job(content, key.name, key.path.read_bytes(), self._setup)
+        self._entries.append(Entry(submission, key, job.fingerprint))
+        return job
+
+    def _result(self, entry: Entry, weights: Weights) -> Result:
+        if entry.key is None:
+            return Result(entry.submission, note=entry.problem)
+        marking = self._progress.get(entry.fingerprint)
+        if marking is None:
+            raise UsageError("the results folder was changed during the run. Run it again.")
+        return scored(entry.submission, entry.key, marking, weights)
+
+
+def load_keys(folders: Sequence[Path]) -> dict[str, Key]:
+    """Every key, loaded now so that a broken one stops the run before it starts."""
+    for folder in folders:
+        files = list(folder.glob(f"*{SUFFIX}"))
+        if not files:
+            raise UsageError(f"--keys {folder}: this is not a folder with a NAME{SUFFIX} in it")
+        if taken := [file for file in files if file.name.removesuffix(SUFFIX) in lesson_names()]:
+            raise UsageError(f"{taken[0]}: a built-in lesson has this name. Rename your lesson.")
+    return {name: find_key(name, folders) for name in lesson_names(folders)}

@@ -1,0 +1,47 @@
+"""The same jobs on a Dask cluster. A job carries its notebook and key, so no disk is shared."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from grader.classroom.jobs import Setup, code_digest
+from grader.classroom.workers import Workers
+from grader.errors import UsageError
+from grader.running.canary import prove
+from grader.running.sandbox import Sandbox
+
+WAIT_SECONDS = 15
+#: Jobs beyond the workers' threads wait on the scheduler, ready for workers that join later.
+QUEUED = 16
+
+
+@contextmanager
+def cluster_workers(address: str, setup: Setup) -> Iterator[Workers]:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise UsageError(
+            '--scheduler needs Dask. In the project\'s folder, run: pip install ".[cluster]"'
+        ) from None
+    try:
+        client = Client(address, timeout=WAIT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise UsageError(f"cannot reach a Dask scheduler at {address}: {error}") from None
+
+    with client:
+        try:
+            client.wait_for_workers(1, timeout=WAIT_SECONDS)
+        except TimeoutError:
+            raise UsageError(f"the Dask scheduler at {address} has no workers") from None
+        try:
+            client.run(_check_worker, setup, code_digest())
+        except Exception as error:
+            raise UsageError(f"a Dask worker cannot grade: {error}") from None
+        threads = sum(client.nthreads().values())
+        yield Workers(lambda: client.get_executor(pure=False), threads + QUEUED)
+
+
+def _check_worker(setup: Setup, code: str) -> None:
+    if code != code_digest():
+        raise UsageError("its jax4py differs from this one. Install the same version on both.")
+    if setup.mode == "sandbox":
+        prove(Sandbox(setup.private))

@@ -1,0 +1,1 @@
+"""The Gradescope autograder: `bundle` writes the zip, and `autograder` is what it runs there."""

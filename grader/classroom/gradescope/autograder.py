@@ -1,0 +1,117 @@
+"""Runs in Gradescope's container: marks ROOT/submission and writes ROOT/results/results.json."""
+
+import json
+import os
+import sys
+import tempfile
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from grader.classroom.batch import Batch
+from grader.classroom.gradescope.bundle import SETTINGS, Settings
+from grader.classroom.jobs import Setup
+from grader.classroom.results import Result, Submission
+from grader.classroom.scoring import earned, full_marks, worth
+from grader.classroom.workers import Workers
+from grader.marking.finding import find_key
+from grader.marking.items import Item
+from grader.running.canary import NoSandbox, prove
+from grader.running.limits import Limits
+from grader.running.notebook import notebooks_under
+from grader.running.sandbox import Sandbox
+from grader.running.table import details
+
+
+def main(root: Path) -> None:
+    settings = Settings(**json.loads((root / "source" / SETTINGS).read_bytes()))
+    keys = [root / "source" / "keys"]
+    results_folder = root / "results"
+    results_folder.mkdir(exist_ok=True)
+    setup = _safest_setup(settings, results_folder)
+
+    files = notebooks_under(root / "submission")
+    submissions = [Submission("", filename=path.name, path=path) for path in files]
+    with tempfile.TemporaryDirectory() as scratch:
+        batch = Batch(setup, keys, Path(scratch))
+        batch.grade(submissions, Workers(ThreadPoolExecutor, lanes=1), show_progress=False)
+        results = list(batch.results(settings.weights))
+
+    report = _report(results, settings, keys)
+    report["output"] += f"\n\nMode: {setup.mode}."
+    print(report["output"])
+    (results_folder / "results.json").write_text(json.dumps(report, indent=2), encoding="ascii")
+
+
+def _safest_setup(settings: Settings, results_folder: Path) -> Setup:
+    setup = Setup("sandbox", settings.seed, Limits(settings.seconds, settings.memory_mb))
+    try:
+        prove(Sandbox())
+    except NoSandbox:
+        # The container is this student's alone. What is left to protect is the score.
+        results_folder.chmod(0o755)
+        return replace(setup, mode="no sandbox", as_nobody=os.geteuid() == 0)
+    return setup
+
+
+def _report(results: list[Result], settings: Settings, keys: Sequence[Path]) -> dict[str, Any]:
+    """It has neither a score nor tests if a zero would stand for "not graded"."""
+    wanted = settings.lessons or [result.lesson for result in results if result.lesson]
+    asked = {result.lesson: result for result in results if result.lesson in wanted}
+    absent = [name for name in dict.fromkeys(wanted) if name not in asked]
+    notes = [_note(result, result.lesson in asked) for result in results]
+    text = "\n\n".join(notes) or "Not graded: no notebook (.ipynb) was handed in."
+    report: dict[str, Any] = {"output": text, "output_format": "text", "test_name_format": "text"}
+
+    may_be_unreadable = absent and any(not result.lesson for result in results)
+    if not asked or may_be_unreadable or any(result.score is None for result in asked.values()):
+        return report | {"stdout_visibility": "visible"}
+    tests = [
+        _test(result, item, settings.weights)
+        for result in asked.values()
+        for item in result.items
+        if worth(item, settings.weights)
+    ]
+    for key in (find_key(name, keys) for name in absent):
+        most = full_marks(key, settings.weights)
+        tests.append(_entry(key.title, 0, most, "This lesson was not handed in."))
+    return report | {"score": sum(result.score or 0 for result in asked.values()), "tests": tests}
+
+
+def _note(result: Result, asked: bool) -> str:
+    if result.lesson and not asked:
+        return f"{result.submission.filename} is {result.title}, which this assignment leaves out."
+    if result.score is None:
+        return f"Not graded: {result.note}"
+    references = [item.status for item in result.items if item.kind == "reference" and item.known]
+    total = (
+        f"{result.title}: {result.score:g} of {result.max_score:g}. "
+        f"{references.count('pass')} of {len(references)} references match; they carry no marks."
+    )
+    return "\n".join(filter(None, [total, result.note, result.first_error]))
+
+
+def _test(result: Result, item: Item, weights: Mapping[str, float]) -> dict[str, Any]:
+    output = details(item) if item.status == "fail" else item.message
+    if item.committed:
+        output = f"Committed, which earns the mark. First try: {output}"
+    name = f"{result.title}: {item.title}"
+    return _entry(name, earned(item, weights), worth(item, weights), output)
+
+
+def _entry(name: str, score: float, most: float, output: str) -> dict[str, Any]:
+    return {
+        "name": name,
+        "score": score,
+        "max_score": most,
+        "status": "passed" if score == most else "failed",
+        "output": output,
+        "output_format": "text",
+        "visibility": "visible",
+    }
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

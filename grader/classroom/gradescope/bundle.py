@@ -1,0 +1,79 @@
+"""Writes the autograder zip. It carries our own code, since no index can be asked for it."""
+
+import json
+import re
+import stat
+import zipfile
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+from importlib.metadata import requires
+from pathlib import Path
+
+from grader.classroom.batch import load_keys
+from grader.classroom.scoring import full_marks
+from grader.errors import UsageError
+from grader.marking.finding import BUILT_IN
+from grader.running.places import our_packages
+
+SCRIPTS = ["setup.sh", "run_autograder"]
+SETTINGS = "settings.json"
+#: Nobody opens a notebook there, so of these only the kernel that they bring is needed.
+FRONT_ENDS = re.compile(r"jupyterlab|nbval")
+
+
+@dataclass(frozen=True)
+class Settings:
+    lessons: list[str]
+    seed: int
+    weights: dict[str, float]
+    seconds: float
+    memory_mb: int
+    version: int = 1
+
+
+def write_bundle(out: Path, settings: Settings, key_folders: Sequence[Path]) -> dict[str, float]:
+    """Returns the full marks of each lesson that the zip will mark."""
+    keys = load_keys(key_folders)
+    for name in settings.lessons:
+        if name not in keys:
+            raise UsageError(f"there is no lesson called {name!r}. There are: {', '.join(keys)}")
+    if out.exists() and not _is_bundle(out):
+        raise UsageError(f"{out} exists and is not an autograder of ours. Choose another --out.")
+    chosen = [keys[name] for name in dict.fromkeys(settings.lessons or keys)]
+
+    files = dict(_package_files())
+    for script in SCRIPTS:
+        # Read as text, since a checkout on Windows may have given it line ends that bash rejects.
+        files[script] = Path(__file__).with_name(script).read_text(encoding="utf-8").encode()
+    for key in chosen:
+        if key.path.parent != BUILT_IN.resolve():
+            files[f"keys/{key.name}_key.py"] = key.path.read_bytes()
+    files["requirements.txt"] = "".join(f"{line}\n" for line in _requirements()).encode()
+    files[SETTINGS] = json.dumps(asdict(settings), indent=2).encode()
+
+    out.parent.mkdir(parents=True, exist_ok=True)
+    with zipfile.ZipFile(out, "w") as archive:
+        for name, content in files.items():
+            entry = zipfile.ZipInfo(name)
+            entry.create_system = 3  # Unix, or the modes are ignored.
+            entry.external_attr = (stat.S_IFREG | (0o755 if name in SCRIPTS else 0o644)) << 16
+            archive.writestr(entry, content, zipfile.ZIP_DEFLATED)
+    return {key.name: full_marks(key, settings.weights) for key in chosen}
+
+
+def _is_bundle(path: Path) -> bool:
+    if not zipfile.is_zipfile(path):
+        return False
+    with zipfile.ZipFile(path) as archive:
+        return {SETTINGS, *SCRIPTS} <= set(archive.namelist())
+
+
+def _package_files() -> Iterator[tuple[str, bytes]]:
+    for package in our_packages():
+        for path in sorted(package.rglob("*.py")):
+            yield f"packages/{path.relative_to(package.parent).as_posix()}", path.read_bytes()
+
+
+def _requirements() -> list[str]:
+    always = [line for line in requires("jax4py") or [] if "extra ==" not in line]
+    return sorted({"ipykernel", *(line for line in always if not FRONT_ENDS.match(line))})

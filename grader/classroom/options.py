@@ -1,0 +1,48 @@
+"""The options that decide marks, which `jax4py grade` and `jax4py gradescope` share."""
+
+import argparse
+from pathlib import Path
+
+from grader.running import limits
+
+#: Fixed, so that marks can be reproduced, and not the seed of the inputs that students saw.
+SEED = 1
+WEIGHTS = {"exercise": 3.0, "prediction": 1.0}
+HEAVIEST = 1_000_000
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--keys",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="FOLDER",
+        help="where the NAME_key.py files of your own lessons are",
+    )
+    parser.add_argument(
+        "--seed",
+        type=int,
+        default=SEED,
+        metavar="N",
+        help="chooses the inputs on which exercises are tried (default: %(default)s)",
+    )
+    for kind, default in WEIGHTS.items():
+        parser.add_argument(
+            f"--{kind}-weight",
+            type=marks,
+            default=default,
+            metavar="MARKS",
+            help=f"marks for each {kind} (default: {default:g})",
+        )
+    limits.add_arguments(parser)
+
+
+def weights(args: argparse.Namespace) -> dict[str, float]:
+    return {"exercise": args.exercise_weight, "prediction": args.prediction_weight}
+
+
+def marks(text: str) -> float:
+    if not 0 <= float(text) <= HEAVIEST:
+        raise argparse.ArgumentTypeError(f"give a number from 0 to {HEAVIEST:,}, not {text}")
+    return float(text)

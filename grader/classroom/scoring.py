@@ -1,0 +1,70 @@
+"""From verdicts to a score, and from a student's several attempts to the one that counts."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from itertools import groupby
+
+from grader.classroom.jobs import Marking
+from grader.classroom.results import Result, Submission
+from grader.marking.items import Item
+from grader.marking.key import Key
+
+#: The marks for one item of each kind. References have none, because the lessons invite edits.
+Weights = Mapping[str, float]
+
+
+def worth(item: Item, weights: Weights) -> float:
+    return weights.get(item.kind, 0) if item.known else 0
+
+
+def earned(item: Item, weights: Weights) -> float:
+    """A prediction earns its mark by being committed, right or wrong."""
+    done = item.committed if item.kind == "prediction" else item.status == "pass"
+    return worth(item, weights) if done else 0
+
+
+def full_marks(key: Key, weights: Weights) -> float:
+    return _total(weights.get(entry.kind, 0) for entry in key.entries.values())
+
+
+def scored(submission: Submission, key: Key, marking: Marking, weights: Weights) -> Result:
+    result = Result(submission, key.name, key.title, max_score=full_marks(key, weights))
+    if marking.problem:
+        return replace(result, note=marking.problem)
+    return replace(
+        result,
+        items=marking.items,
+        score=_total(earned(item, weights) for item in marking.items),
+        note=marking.note,
+        first_error=marking.first_error,
+    )
+
+
+def _total(marks: Iterable[float]) -> float:
+    return round(sum(marks), 6)
+
+
+def one_per_lesson(results: Iterable[Result]) -> Iterator[Result]:
+    """Each student's results must be side by side. Files that are no lesson all pass through."""
+    for _, handed_in in groupby(results, key=lambda result: result.submission.owner):
+        lessons: dict[str, list[Result]] = {}
+        for result in handed_in:
+            lessons.setdefault(result.lesson, []).append(result)
+        strays = lessons.pop("", [])
+        yield from map(_attempt_that_counts, lessons.values())
+        yield from strays
+
+
+def _attempt_that_counts(attempts: list[Result]) -> Result:
+    if len(attempts) == 1:
+        return attempts[0]
+    last = max(attempt.submission.order for attempt in attempts)
+    latest = [attempt for attempt in attempts if attempt.submission.order == last]
+    # An attempt that we could not grade may be the best, so no other's score may stand for it.
+    chosen = max(latest, key=lambda attempt: (attempt.score is None, attempt.score or 0))
+    name = chosen.submission.filename
+    if len(latest) == 1:
+        rule = f"the later one counts ({name})"
+    else:
+        rule = f"the names do not say which is later, so the highest score counts ({name})"
+    return replace(chosen, note=f"{chosen.note} {len(attempts)} attempts: {rule}.".strip())

@@ -1,0 +1,100 @@
+"""Spreads jobs over this machine's cores, or over anything else that runs functions."""
+
+import math
+import multiprocessing
+import os
+import signal
+import sys
+import tempfile
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, ProcessPoolExecutor, wait
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from grader.classroom.jobs import Job, Marking, Setup, grade, our_fault
+from grader.running.places import STEADY
+
+
+@dataclass
+class Workers:
+    """Each lane has one job at a time, so a worker that dies takes no other job with it."""
+
+    new_lane: Callable[[], Executor]
+    lanes: int
+
+    def grade(self, jobs: Iterable[Job]) -> Iterator[tuple[Job, Marking]]:
+        """In the order that they finish. A job is drawn only when a lane is about to be free."""
+        idle: list[Executor] = []
+        running: dict[Future[Marking], tuple[Job, Executor]] = {}
+
+        def finish_one() -> tuple[Job, Marking]:
+            future = wait(running, return_when=FIRST_COMPLETED).done.pop()
+            job, lane = running.pop(future)
+            try:
+                marking = future.result()
+            except Exception as error:
+                return job, our_fault(error)
+            idle.append(lane)
+            return job, marking
+
+        for job in jobs:
+            if len(running) == self.lanes:
+                yield finish_one()
+            lane = idle.pop() if idle else self.new_lane()
+            running[lane.submit(grade, job)] = job, lane
+        while running:
+            yield finish_one()
+        for lane in idle:
+            lane.shutdown()
+
+
+@contextmanager
+def local_workers(count: int, setup: Setup, scratch: Path) -> Iterator[Workers]:
+    context: Any
+    if sys.platform == "linux":
+        # Workers are forked from one process, so papermill's slow import is paid for once.
+        context = multiprocessing.get_context("forkserver")
+        slow = [] if setup.mode == "saved" else ["grader.running.engine"]
+        context.set_forkserver_preload([__name__, *slow])
+    else:
+        context = multiprocessing.get_context("spawn")
+    os.environ.update(STEADY)
+    leash, handle = context.Pipe(duplex=False)
+
+    def new_lane() -> Executor:
+        return ProcessPoolExecutor(1, context, _start_worker, (leash, scratch))
+
+    with leash, handle:
+        yield Workers(new_lane, count)
+
+
+def _start_worker(leash: Any, scratch: Path) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    tempfile.tempdir = str(scratch)
+    threading.Thread(target=_stop_when_dropped, args=[leash], daemon=True).start()
+
+
+def _stop_when_dropped(leash: Any) -> None:
+    """The pipe closes however the run ends, even by a kill."""
+    with suppress(EOFError, OSError):
+        leash.recv()
+    for process in psutil.Process().children(recursive=True):
+        with suppress(psutil.Error):
+            process.kill()
+    os._exit(0)
+
+
+def usable_cores() -> int:
+    """A container's share counts: more kernels than that would eat each other's time."""
+    if sys.platform != "linux":
+        return os.cpu_count() or 1
+    cores = len(os.sched_getaffinity(0))
+    with suppress(OSError, ValueError):
+        quota, period = map(int, Path("/sys/fs/cgroup/cpu.max").read_text().split())
+        cores = min(cores, math.ceil(quota / period))
+    return cores

@@ -1,0 +1,105 @@
+"""Grade a class: from the download of submissions to grades and feedback.
+
+Each notebook runs in a sandbox. After Ctrl-C or a kill, the same command carries on where it
+stopped, and it regrades only what has changed.
+
+exit codes:
+  0  the reports are written, including the cause for any submission that was not graded
+  1  the reports are written, but the grader itself failed on some; run it again to retry them
+  2  nothing was graded, because of the input or the lack of a sandbox
+"""
+
+import argparse
+import signal
+import sys
+import tempfile
+from pathlib import Path
+
+from grader.classroom import gradebook, options
+from grader.running import limits
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("source", type=Path, metavar="ZIP_OR_FOLDER")
+    parser.add_argument(
+        "--out",
+        type=Path,
+        default=Path("results"),
+        metavar="FOLDER",
+        help="where the grades and reports go (default: %(default)s)",
+    )
+    gradebook.add_arguments(parser)
+    options.add_arguments(parser)
+
+    modes = parser.add_mutually_exclusive_group()
+    parser.set_defaults(mode="sandbox")
+    for flag, mode, text in [
+        ("--saved", "saved", "run nothing; mark the outputs stored in the notebooks"),
+        ("--no-sandbox", "no sandbox", "run the notebooks with all your rights"),
+    ]:
+        modes.add_argument(flag, dest="mode", action="store_const", const=mode, help=text)
+
+    where = parser.add_mutually_exclusive_group()
+    where.add_argument(
+        "--jobs", type=count, metavar="N", help="notebooks at a time (default: one a core)"
+    )
+    where.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
+
+
+def count(text: str) -> int:
+    if int(text) < 1:
+        raise argparse.ArgumentTypeError(f"give a whole number from 1 up, not {text}")
+    return int(text)
+
+
+def run(args: argparse.Namespace) -> int:
+    # A plain `kill` then also removes our copies of the submissions.
+    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        with tempfile.TemporaryDirectory(prefix="jax4py-", ignore_cleanup_errors=True) as scratch:
+            return grade_class(args, Path(scratch))
+    except KeyboardInterrupt:
+        print("Run the same command again to carry on from here.", end="", file=sys.stderr)
+        raise
+    finally:
+        signal.signal(signal.SIGTERM, previous)
+
+
+def grade_class(args: argparse.Namespace, scratch: Path) -> int:
+    from grader.classroom import intake, reports
+    from grader.classroom.batch import Batch, load_keys
+    from grader.classroom.cluster import cluster_workers
+    from grader.classroom.jobs import Setup
+    from grader.classroom.results import RunInfo
+    from grader.classroom.workers import local_workers, usable_cores
+    from grader.running.canary import prove
+    from grader.running.sandbox import Sandbox
+
+    titles = {name: key.title for name, key in load_keys(args.keys).items()}
+    copies = scratch / "download"
+    copies.mkdir()
+    download = intake.collect(args.source, copies, skip=args.out)
+    book = gradebook.from_arguments(args, download, titles)
+    reports.check_output(args.out, book)
+
+    private = [args.source, args.out, args.gradebook, *args.keys, scratch]
+    hidden = tuple(path.resolve() for path in private if path)
+    setup = Setup(args.mode, args.seed, limits.from_arguments(args), hidden)
+    if args.scheduler:
+        pool = cluster_workers(args.scheduler, setup)
+    else:
+        if setup.mode == "sandbox":
+            prove(Sandbox(hidden))
+        pool = local_workers(args.jobs or usable_cores(), setup, scratch)
+    with pool as workers:
+        batch = Batch(setup, args.keys, args.out)
+        batch.grade(download.submissions, workers)
+
+    info = RunInfo(setup.mode, setup.seed, options.weights(args), args.source.resolve().name)
+    written = reports.write_reports(batch.results(info.weights), info, args.out, book)
+    if batch.reused:
+        print(f"Unchanged since the last run, so not graded again: {batch.reused}.")
+    print(written.summary)
+    if batch.our_faults:
+        print("The grader failed on some notebooks. The same command retries only those.")
+    return 1 if batch.our_faults else 0

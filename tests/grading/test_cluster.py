@@ -1,0 +1,50 @@
+"""The same jobs on a local Dask cluster."""
+
+import socket
+
+import pytest
+from distributed import LocalCluster
+
+from grader.classroom import cluster, jobs
+from grader.errors import UsageError
+from grader.running.limits import Limits
+from tests.grading.helpers import by_student, grade, make_class, score
+from tests.running.helpers import body, toy
+
+
+def test_a_cluster_gives_the_same_marks(program, tmp_path):
+    program("bwrap")
+    submissions = {
+        "right": toy(),
+        "wrong": toy(double=body("double", "return v * v")),
+        "dead": toy(twice=body("twice", "import os", "os._exit(0)")),
+        "sandboxed": toy(hand_in="import os; raise Exception(os.getcwd())"),
+    }
+    make_class(tmp_path, submissions)
+    local = LocalCluster(
+        n_workers=1, threads_per_worker=2, host="127.0.0.1", dashboard_address="127.0.0.1:0"
+    )
+    with local:
+        grade(tmp_path, "--scheduler", local.scheduler_address)
+        tasks_run = sum(
+            prefix.state_counts["memory"] for prefix in local.scheduler.task_prefixes.values()
+        )
+    table = by_student(tmp_path)
+    assert [score(table[name]) for name in submissions] == [10, 7, 7, 10]
+    assert "/scratch" in table["sandboxed"]["note"]
+    assert tasks_run == len(submissions)
+
+
+def test_a_worker_with_other_code_gives_no_marks():
+    job = jobs.Job(b"", "toy", b"", jobs.Setup("saved", 1, Limits()), code="another version")
+    assert "differs" in jobs.grade(job).problem
+
+
+def test_a_scheduler_that_is_not_there_is_named(monkeypatch):
+    monkeypatch.setattr(cluster, "WAIT_SECONDS", 0.5)
+    with socket.socket() as not_listening:
+        not_listening.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{not_listening.getsockname()[1]}"
+        workers = cluster.cluster_workers(address, jobs.Setup("saved", 1, Limits()))
+        with pytest.raises(UsageError, match=f"cannot reach a Dask scheduler at {address}"):
+            workers.__enter__()

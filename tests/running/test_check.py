@@ -1,0 +1,179 @@
+"""`jax4py check`, with real kernels."""
+
+import json
+import subprocess
+import sys
+
+import papermill
+import psutil
+import pytest
+
+from grader.cli import main
+from grader.running import channels
+from grader.tutor.journal import Journal
+from tests.running.helpers import (
+    CELLS,
+    KEY,
+    attempt,
+    body,
+    code_cell,
+    command,
+    is_gone,
+    jax4py,
+    toy,
+    wait_until,
+    write,
+    write_key,
+)
+
+
+@pytest.fixture
+def check(tmp_path, capsys):
+    """Checks a notebook, and returns the exit code and what was printed."""
+    write_key(tmp_path)
+
+    def run(notebook, *options):
+        path = write(tmp_path / "hw{1}.ipynb", notebook)
+        before = path.read_bytes()
+        code = main(["check", str(path), *map(str, options)])
+        assert path.read_bytes() == before
+        printed = capsys.readouterr()
+        return code, json.loads(printed.out)[
+            0
+        ] if "--json" in options else printed.out + printed.err
+
+    return run
+
+
+def items(report):
+    return {item["id"]: item for item in report["items"]}
+
+
+def statuses(report):
+    return [item["status"] for item in report["items"]]
+
+
+def test_a_fresh_lesson_passes_and_gives_no_answer_away(check):
+    fresh = toy(answer=None, double=body("double", "raise NotImplementedError"))
+    code, report = check(fresh, "--json")
+    assert (code, report["errors"], report["warnings"]) == (0, [], [])
+    assert statuses(report) == ["pass", "pass", "unanswered", "unanswered", "pass", "pass"]
+    assert items(report)["slope"]["expected"] == items(report)["slope"]["actual"] == [2, 4]
+    code, table = check(fresh)
+    assert code == 0
+    assert "pass reference slope [2, 4] [2, 4]" in " ".join(table.split())
+    assert "3702" not in table + json.dumps(report)
+
+
+def test_a_wrong_prediction_from_the_journal_is_shown_and_fails_nothing(check, tmp_path):
+    Journal(tmp_path, "toy").add(attempt("5"))
+    code, report = check(toy(answer=None), "--json")
+    secret = items(report)["secret"]
+    assert (code, secret["status"], secret["expected"], secret["actual"]) == (0, "fail", 3702, 5)
+
+
+def test_deleted_predictions_and_exercises_fail_nothing(check):
+    code, report = check(toy(None, secret=None, double=None, check_double=None), "--json")
+    assert (code, statuses(report).count("missing")) == (0, 2)
+
+
+@pytest.mark.parametrize(
+    ("edit", "shown"),
+    [
+        ({"slope": 'lesson.check("slope", x, x=x)'}, ["FAIL", "forgot the 2", "[1, 2]"]),
+        ({"slope": None}, ["MISSING", "No result for slope"]),
+        ({"double": body("double", "return v * v")}, ["squared", "input:", "expected:"]),
+        ({"hand_in": "y = 1\ny / 0"}, ["Code cell 13 raised ZeroDivisionError", "y / 0"]),
+        ({"hand_in": "import sys; sys.exit()"}, ["SystemExit"]),
+        ({"hand_in": "import os; os._exit(0)"}, ["kernel died"]),
+    ],
+)
+def test_a_fault_exits_1_and_is_explained(check, edit, shown):
+    code, table = check(toy(**edit))
+    assert code == 1
+    assert all(words in table for words in shown), table
+
+
+def test_one_slow_cell_may_use_the_whole_time_and_a_hang_spares_later_exercises(check):
+    slow = f"import time; time.sleep(4)\n{CELLS['slope']}"
+    code, report = check(toy(slope=slow, mean="while True: pass"), "--json", "--timeout", 7)
+    assert code == 1
+    assert statuses(report) == ["pass", "missing", "pass", "pass", "pass", "pass"]
+    assert "time limit 7 s" in report["errors"][-1]
+
+
+def test_it_runs_in_the_notebooks_folder_and_honours_raises_exception(check, tmp_path):
+    write(tmp_path / "mine.py", b"POINT = [3.0]")
+    notebook = toy(parameters="from mine import POINT as point")
+    notebook["cells"].append(code_cell("1 / 0", tags=["raises-exception"]))
+    code, report = check(notebook, "--json")
+    assert (code, items(report)["slope"]["actual"]) == (0, [6])
+
+
+def test_parameters_given_here_or_by_papermill(check, tmp_path):
+    _, report = check(toy(), "--json", "-p", "point", "[3.0, -1.0]")
+    assert items(report)["slope"]["expected"] == [6, -2]
+
+    source, prepared = write(tmp_path / "in.ipynb", toy()), tmp_path / "prepared.ipynb"
+    papermill.execute_notebook(source, prepared, {"point": [5.0]}, prepare_only=True)
+    code, report = check(prepared.read_bytes(), "--json")
+    assert (code, items(report)["slope"]["actual"]) == (0, [10])
+
+    code, said = check(toy(), "-p", "piont", "1")
+    assert (code, "'piont' (they have: point)" in said) == (2, True)
+
+
+def test_an_author_hears_of_repeated_and_unknown_ids_and_useless_mistakes(check, tmp_path):
+    write_key(tmp_path, KEY.replace("lambda v: v * v", "lambda v: v + v"))
+    code, table = check(toy(mean=[CELLS["mean"], CELLS["mean"], 'lesson.check("maen", 1)']))
+    assert code == 1
+    for words in ["'mean' is repeated", "called 'maen'", "'squared' equals the right answer"]:
+        assert words in table
+
+
+def test_the_transport_that_windows_uses(check, monkeypatch):
+    monkeypatch.setattr(channels, "TRANSPORT", "tcp")
+    assert check(toy())[0] == 0
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"", "empty"),
+        (b'{"cells": [', "truncated"),
+        (b"[" * 100_000, "not a notebook"),
+        (b"[1]", "no list of cells"),
+        (b"<!DOCTYPE html>", "web page"),
+        ({"worksheets": []}, "format 3"),
+        ({"cells": [{"cell_type": "code", "source": [1]}]}, "cell 1"),
+        ({"cells": [code_cell("1")] * 2001}, "over 2000 cells"),
+        ({"cells": [code_cell("1")], "metadata": 3}, "not one of the lessons"),
+        ({"cells": [code_cell("Lesson('other')")]}, "no key for the lesson 'other'"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_unusable_input_exits_2_with_the_cause(check, content, cause):
+    code, said = check(content)
+    assert code == 2
+    assert cause in said
+
+
+def test_a_folder_is_checked_whole_though_one_file_is_unusable(tmp_path):
+    write(write_key(tmp_path / "week1") / "A.IPYNB", toy())
+    write(tmp_path / "week1/.ipynb_checkpoints/a.ipynb", b"")
+    done = jax4py("check", "week1", "absent.ipynb", "--json", cwd=tmp_path)
+    assert [report["status"] for report in json.loads(done.stdout)] == ["pass", "unusable"]
+    assert done.returncode == 2
+    assert done.stderr.startswith("jax4py: absent.ipynb: the file cannot be read")
+    assert main(["check", str(tmp_path / "week1/__nothing__")]) == 2
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux can promise it")
+def test_a_stuck_kernel_dies_with_the_command(tmp_path):
+    stuck = toy(hand_in="open('stuck', 'w').close(); sum(range(10**13))")
+    path = write(write_key(tmp_path) / "a.ipynb", stuck)
+    with psutil.Popen(command("check", path), stdout=subprocess.DEVNULL) as process:
+        wait_until((tmp_path / "stuck").exists)
+        [kernel] = process.children()
+        process.kill()
+    wait_until(lambda: is_gone(kernel), seconds=30)
