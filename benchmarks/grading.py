@@ -11,7 +11,6 @@ import argparse
 import csv
 import json
 import runpy
-import subprocess
 import sys
 import tempfile
 import time

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from grader.classroom.jobs import Job, Setup
+from grader.classroom.jobs import Job, Setup, code_digest
 from grader.classroom.results import Result, Submission
 from grader.classroom.resume import Progress
 from grader.classroom.scoring import Weights, one_per_lesson, scored
@@ -43,7 +43,7 @@ class Batch:
     ) -> None:
         total = len(submissions)
         with tqdm(total=total, desc="Grading", unit="notebook", disable=not show_progress) as bar:
-            for job, marking in workers.grade(self._jobs_to_do(submissions, bar)):
+            for job, marking in workers.spread(self._jobs_to_do(submissions, bar)):
                 self._progress.put(job.fingerprint, marking)
                 self.our_faults += marking.our_fault
                 bar.update()
@@ -77,7 +77,7 @@ class Batch:
             problem = f"{submission.filename}: {error}".removesuffix(".") + "."
             self._entries.append(Entry(submission, problem=problem))
             return None
-        job = Job(content, key.name, key.path.read_bytes(), self._setup)
+        job = Job(content, key.name, key.path.read_bytes(), self._setup, code_digest())
         self._entries.append(Entry(submission, key, job.fingerprint))
         return job
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from grader.classroom.jobs import Setup, code_digest
+from grader.classroom.jobs import Job, Marking, Setup, code_digest, grade
 from grader.classroom.workers import Workers
 from grader.errors import UsageError
 from grader.running.canary import prove
@@ -37,11 +37,17 @@ def cluster_workers(address: str, setup: Setup) -> Iterator[Workers]:
         except Exception as error:
             raise UsageError(f"a Dask worker cannot grade: {error}") from None
         threads = sum(client.nthreads().values())
-        yield Workers(lambda: client.get_executor(pure=False), threads + QUEUED)
+        yield Workers(lambda: client.get_executor(pure=False), threads + QUEUED, _grade)
+
+
+def _grade(job: Job) -> Marking:
+    """A worker that joined after the start has not been checked."""
+    _check_worker(job.setup, job.code)
+    return grade(job)
 
 
 def _check_worker(setup: Setup, code: str) -> None:
     if code != code_digest():
-        raise UsageError("its jax4py differs from this one. Install the same version on both.")
+        raise UsageError("the worker has a different jax4py. Install the same one everywhere.")
     if setup.mode == "sandbox":
         prove(Sandbox(setup.private))

@@ -45,7 +45,8 @@ class Job:
     lesson: str
     key_source: bytes
     setup: Setup
-    code: str = field(default_factory=lambda: code_digest())
+    #: The `code_digest` of the jax4py that made the job.
+    code: str
 
     @functools.cached_property
     def fingerprint(self) -> str:
@@ -75,8 +76,6 @@ class MarkingTooSlow(BaseException):
 def grade(job: Job) -> Marking:
     """What a student's code does is in the verdicts. Any other failure is a `problem`."""
     try:
-        if job.code != code_digest():
-            raise UsageError("the worker's jax4py differs from the one that started the run")
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
             key_file = Path(folder, job.lesson + SUFFIX)
             key_file.write_bytes(job.key_source)

@@ -26,8 +26,9 @@ class Workers:
 
     new_lane: Callable[[], Executor]
     lanes: int
+    function: Callable[[Job], Marking] = grade
 
-    def grade(self, jobs: Iterable[Job]) -> Iterator[tuple[Job, Marking]]:
+    def spread(self, jobs: Iterable[Job]) -> Iterator[tuple[Job, Marking]]:
         """In the order that they finish. A job is drawn only when a lane is about to be free."""
         idle: list[Executor] = []
         running: dict[Future[Marking], tuple[Job, Executor]] = {}
@@ -46,7 +47,7 @@ class Workers:
             if len(running) == self.lanes:
                 yield finish_one()
             lane = idle.pop() if idle else self.new_lane()
-            running[lane.submit(grade, job)] = job, lane
+            running[lane.submit(self.function, job)] = job, lane
         while running:
             yield finish_one()
         for lane in idle:

@@ -78,7 +78,7 @@ class Kernel:
     def wait_until_ready(self) -> None:
         """Ask until both sockets answer: output sent before we have subscribed is dropped."""
         deadline = time.monotonic() + START_SECONDS
-        heard = set()
+        heard: set[str] = set()
         self._channels.send("kernel_info_request", {})
         while not heard >= {"kernel_info_reply", "status"}:
             if message := self._channels.receive(0.05):

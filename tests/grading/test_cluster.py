@@ -12,7 +12,14 @@ from tests.grading.helpers import by_student, grade, make_class, score
 from tests.running.helpers import body, toy
 
 
-def test_a_cluster_gives_the_same_marks(program, tmp_path):
+@pytest.fixture(scope="module")
+def local():
+    loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with LocalCluster(n_workers=1, threads_per_worker=2, **loopback) as started:
+        yield started
+
+
+def test_a_cluster_gives_the_same_marks(program, local, tmp_path):
     program("bwrap")
     submissions = {
         "right": toy(),
@@ -21,23 +28,20 @@ def test_a_cluster_gives_the_same_marks(program, tmp_path):
         "sandboxed": toy(hand_in="import os; raise Exception(os.getcwd())"),
     }
     make_class(tmp_path, submissions)
-    local = LocalCluster(
-        n_workers=1, threads_per_worker=2, host="127.0.0.1", dashboard_address="127.0.0.1:0"
-    )
-    with local:
-        grade(tmp_path, "--scheduler", local.scheduler_address)
-        tasks_run = sum(
-            prefix.state_counts["memory"] for prefix in local.scheduler.task_prefixes.values()
-        )
+    grade(tmp_path, "--scheduler", local.scheduler_address)
     table = by_student(tmp_path)
     assert [score(table[name]) for name in submissions] == [10, 7, 7, 10]
     assert "/scratch" in table["sandboxed"]["note"]
-    assert tasks_run == len(submissions)
+    tasks = local.scheduler.task_prefixes.values()
+    assert sum(task.state_counts["memory"] for task in tasks) == len(submissions)
 
 
-def test_a_worker_with_other_code_gives_no_marks():
-    job = jobs.Job(b"", "toy", b"", jobs.Setup("saved", 1, Limits()), code="another version")
-    assert "differs" in jobs.grade(job).problem
+def test_a_worker_with_other_code_gives_no_marks(local):
+    setup = jobs.Setup("saved", 1, Limits())
+    with cluster.cluster_workers(local.scheduler_address, setup) as workers:
+        [(_, marking)] = workers.spread([jobs.Job(b"", "toy", b"", setup, "another version")])
+    assert marking.our_fault
+    assert "different jax4py" in marking.problem
 
 
 def test_a_scheduler_that_is_not_there_is_named(monkeypatch):

@@ -166,7 +166,7 @@ def test_a_formula_that_a_submission_sets_looping_is_cut_off(monkeypatch):
     notebook["cells"][0]["outputs"] = [{"metadata": {METADATA_KEY: record}}]
     content = json.dumps(notebook).encode()
     marking = jobs.grade(
-        jobs.Job(content, "toy", key.encode(), jobs.Setup("saved", 1, Limits(0.1)))
+        jobs.Job(content, "toy", key.encode(), jobs.Setup("saved", 1, Limits(0.1)), "")
     )
     assert "timed out" in marking.problem
 

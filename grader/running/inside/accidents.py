@@ -50,7 +50,7 @@ class Meter:
 
 def contain(shell: Any) -> None:
     meter = Meter()
-    sys.stdout.write = sys.stderr.write = meter.write  # type: ignore[method-assign, assignment]
+    sys.stdout.write = sys.stderr.write = meter.write  # type: ignore[method-assign]
     shell.display_pub.register_hook(meter.strip_display)
     shell.displayhook.write_format_data = lambda *shown: None
     shell.ask_exit = sys.exit
