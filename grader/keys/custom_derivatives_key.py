@@ -38,6 +38,7 @@ NOT_LINEAR = Mistake(
     "rule not linear in the tangent",
     "The result must be a slope times the tangent, so that doubling the tangent doubles it. Do not "
     "square the tangent, add to it or leave it out.",
+    error="not linear",
 )
 CHECKPOINT_CHANGES = Mistake(
     "checkpoint taken to change the gradient",

@@ -54,7 +54,8 @@ def _useless_mistakes(entry: Reference | Prediction | Exercise, cases: list[Any]
     for mistake in entry.mistakes:
         where = f"In {entry.id!r}, the mistake {mistake.name!r}"
         if mistake.formula is None:
-            yield f"{where} has no formula, so it can never be named."
+            if not (mistake.error and isinstance(entry, Exercise)):
+                yield f"{where} has no formula, so it can never be named."
             continue
         try:
             if all(_same(mistake.formula, entry.formula, inputs) for inputs in cases):

@@ -211,7 +211,10 @@ def _mark_case(entry: Exercise, inputs: Inputs, result: Mapping[str, Any]) -> It
     right = evaluate(entry.formula, inputs)
     if "value" not in result:
         problem = str(result.get("problem", "It gave no result."))
-        return _item(entry, "fail", problem, expected=values.to_json(right))
+        item = _item(entry, "fail", problem, expected=values.to_json(right))
+        if cause := next((m for m in entry.mistakes if m.error and m.error in problem), None):
+            item.message, item.mistake = f"{named(cause).message}\n{item.message}", cause.name
+        return item
     for part in right if isinstance(right, Mapping) else [None]:
         try:
             actual = values.from_json(_pick(result["value"], part))

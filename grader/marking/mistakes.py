@@ -23,6 +23,8 @@ class Mistake:
     name: str
     advice: str
     formula: Formula | None = None
+    #: For a mistake that makes an exercise raise: some words of the error's message.
+    error: str = ""
 
     def giving(self, formula: Formula) -> "Mistake":
         """The same mistake, as it shows in one particular question."""

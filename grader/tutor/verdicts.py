@@ -18,17 +18,19 @@ def reference(item: Item) -> Faces:
         actual = values.from_json(item.actual)
         text = f"✓ {item.title}: {values.as_text(actual)} matches the reference"
         body = cards.paragraph(cards.value(actual))
-        return text, cards.card("right", item.title, "matches the reference", body)
+        return text, cards.card("right", f"{item.title}:", "matches the reference", body)
     body = _both(item, "This cell", "Reference") + cards.diagnosis(item.message, item.mistake)
-    card = cards.card("wrong", item.title, "differs from the reference", body, cards.aside(EDITED))
+    card = cards.card(
+        "wrong", f"{item.title}:", "differs from the reference", body, cards.aside(EDITED)
+    )
     return _failure_text(item), card
 
 
 def refusal(item: Item, error: str) -> Faces:
     shown = cards.preformatted(error) if error else ""
     if item.status == "pass":
-        card = cards.card("right", item.title, "is refused, as expected", shown)
-        return f"✓ {item.title} is refused, as expected\n{error}", card
+        card = cards.card("right", f"{item.title}:", "refused, as expected", shown)
+        return f"✓ {item.title}: refused, as expected\n{error}", card
     card = cards.card("wrong", item.title, "", cards.paragraph(cards.prose(item.message)), shown)
     return f"✗ {item.title}: {item.message}\n{error}".strip(), card
 
@@ -36,17 +38,19 @@ def refusal(item: Item, error: str) -> Faces:
 def exercise(entry: Exercise, item: Item) -> Faces:
     hints = cards.hints(entry.hints)
     if item.status == "pass":
-        return f"✓ {item.title}: {item.message}", cards.card("right", item.title, item.message)
+        return f"✓ {item.title}: {item.message}", cards.card(
+            "right", f"{item.title}.", item.message
+        )
     if item.status == "unanswered":
         start = cards.aside("Replace `raise NotImplementedError` with your code and run the cell.")
-        card = cards.card("plain", item.title, "not attempted", start, hints)
+        card = cards.card("plain", f"{item.title}:", "not attempted", start, hints)
         return f"○ {item.title}: not attempted", card
     body = [
         cards.aside(f"Tried on `{item.inputs}`"),
         _both(item, "Yours", "Expected"),
         cards.diagnosis(item.message, item.mistake),
     ]
-    return _failure_text(item), cards.card("wrong", item.title, "not right yet", *body, hints)
+    return _failure_text(item), cards.card("wrong", f"{item.title}:", "not right yet", *body, hints)
 
 
 def _both(item: Item, actual_label: str, expected_label: str) -> str:

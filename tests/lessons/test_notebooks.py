@@ -1,0 +1,113 @@
+"""The notebooks as they are committed: their form, their outputs, and what they must not show."""
+
+import ast
+import json
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from grader.marking.finding import BUILT_IN, find_key
+from grader.marking.records import records_in
+from tests.lessons.helpers import FOLDER, PATHS, as_shipped, read, run, tags
+
+OURS_ALONE = "jax4py-only"
+REAL_IMPORTS = {
+    "import jax4py as jax": "import jax",
+    "import jax4py.numpy as jnp": "import jax.numpy as jnp",
+    "from jax4py import optim": "import optax as optim",
+}
+
+every_lesson = pytest.mark.parametrize("name", PATHS)
+
+
+@every_lesson
+def test_form(name):
+    cells = read(name).cells
+    prose = "\n".join(cell.source for cell in cells if cell.cell_type == "markdown")
+    assert re.findall(r"^## (\d)\.", prose, re.M) == list("123456")
+    assert all((FOLDER / link).exists() for link in re.findall(r"\]\((.+?)\)", prose))
+    assert sum("parameters" in tags(cell) for cell in cells) == 1
+    assert any("pictures." in cell.source for cell in cells if cell.get("outputs"))
+    assert cells[-1].source == "lesson.hand_in()"
+    assert len(as_shipped(name).questions) >= 5
+    assert len(find_key(name).exercises) in (2, 3)
+
+
+@every_lesson
+def test_stored_outputs_are_complete_and_open_cleanly(name):
+    notebook = read(name)
+    code = [cell for cell in notebook.cells if cell.cell_type == "code"]
+    # nbval compares nothing in a cell that has no execution count.
+    assert [cell.execution_count for cell in code] == list(range(1, len(code) + 1))
+    outputs = [output for cell in code for output in cell.outputs]
+    assert not any(o.output_type == "error" or o.get("name") == "stderr" for o in outputs)
+    assert "widget-view" not in json.dumps(notebook)
+    assert {record["id"] for record in records_in(notebook)} >= find_key(name).entries.keys()
+
+
+@every_lesson
+def test_nothing_stored_holds_a_predictions_result_or_explanation(name):
+    notebook = read(name)
+    for record in records_in(notebook):
+        assert not record.get("attempts")
+        assert record["kind"] != "prediction" or not {"result", "actual"} & record.keys()
+    stored = json.dumps(notebook, ensure_ascii=False)
+    for question in as_shipped(name).questions.values():
+        assert question.explanation()[:40] not in stored
+
+
+def test_keys_never_import_the_engine():
+    for path in BUILT_IN.glob("*_key.py"):
+        tree = ast.parse(path.read_text(encoding="utf-8"))
+        imported = {n.module for n in ast.walk(tree) if isinstance(n, ast.ImportFrom)}
+        imported |= {a.name for n in ast.walk(tree) if isinstance(n, ast.Import) for a in n.names}
+        assert imported <= {"typing", "numpy", "grader"}
+
+
+@every_lesson
+def test_the_lesson_carries_over_to_real_jax(name):
+    def swapped(cell):
+        lines = [REAL_IMPORTS.get(line, line) for line in cell.source.splitlines()]
+        return "" if OURS_ALONE in tags(cell) else "\n".join(lines)
+
+    real, ours = run(name, swapped), as_shipped(name)
+    assert real.module.jax.__name__ == "jax"
+    skipped = [cell.source for cell in read(name).cells if OURS_ALONE in tags(cell)]
+    assert len(skipped) <= 6
+    for id, item in ours.items.items():
+        if not any(f'("{id}"' in source for source in skipped):
+            assert real.items[id].status == item.status, real.items[id]
+    for id, question in real.questions.items():
+        assert question.judge(str(ours.questions[id].outcome)).correct, id
+
+
+def exit_codes(notebook):
+    commands = [["pytest", "--nbval", "-p", "no:cacheprovider"], ["grader", "check"]]
+    return [
+        subprocess.run([sys.executable, "-m", *c, notebook.name], cwd=notebook.parent).returncode
+        for c in commands
+    ]
+
+
+def test_a_broken_engine_fails_nbval_and_check(tmp_path, monkeypatch):
+    import jax4py
+
+    notebook = Path(shutil.copy(PATHS["jacobians_hessians"], tmp_path))
+    engine = shutil.copytree(Path(jax4py.__file__).parent, tmp_path / "engine" / "jax4py")
+    monkeypatch.setenv("PYTHONPATH", str(engine.parent))
+    assert exit_codes(notebook) == [0, 0]
+
+    with (engine / "__init__.py").open("a") as source:
+        source.write("\njacfwd = lambda f: lambda *args: jacrev(f)(*args) * 1.01\n")
+    assert exit_codes(notebook) == [1, 1]
+
+
+def test_a_broken_lesson_function_fails_nbval_and_check(tmp_path):
+    text = PATHS["jvp_vjp"].read_text(encoding="utf-8")
+    notebook = tmp_path / "broken.ipynb"
+    notebook.write_text(text.replace("3 * v])", "4 * v])"), encoding="utf-8")
+    assert exit_codes(notebook) == [1, 1]
