@@ -38,7 +38,7 @@ def choose_targets(export: Export, requests: list[str], lessons: dict[str, str])
     merged: dict[Column, tuple[str, ...]] = {}
     for column, names in pairs:
         merged[column] = tuple(dict.fromkeys(merged.get(column, ()) + names))
-    return [Target(column, names, points_of(column)) for column, names in merged.items()]
+    return [Target(each, merged[each], points_of(each)) for each in columns if each in merged]
 
 
 def read_request(

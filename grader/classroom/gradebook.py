@@ -115,9 +115,10 @@ class Gradebook:
 
     def lessons_of_the_class(self) -> tuple[str, ...]:
         """Those that half the class handed in, so that one stray notebook lowers nobody's mark."""
-        graded = [marks for marks in self.marks.values() if marks.scores]
-        counts = Counter(lesson for marks in graded for lesson in marks.scores)
-        common = [lesson for lesson, count in counts.items() if 2 * count >= len(graded)]
+        each = [{*marks.scores, *marks.not_graded} - {""} for marks in self.marks.values()]
+        counts = Counter(lesson for lessons in each for lesson in lessons)
+        students = sum(map(bool, each))
+        common = [lesson for lesson, count in counts.items() if 2 * count >= students]
         return tuple(sorted(common or counts))
 
     def fill_column(self, target: Target, lessons: tuple[str, ...], filled: Filled) -> None:

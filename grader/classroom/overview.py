@@ -22,6 +22,8 @@ class Question:
     wrong: int = 0
     skipped: int = 0
     mistakes: Counter[str] = field(default_factory=Counter)
+    #: By mistake; "" once two students were told different things, such as which entry is wrong.
+    advice: dict[str, str] = field(default_factory=dict)
 
     @property
     def total(self) -> int:
@@ -32,8 +34,6 @@ class Question:
 class MistakeCount:
     lesson: str
     name: str
-    #: "" once two students were told different things, such as which entry is wrong.
-    advice: str
     students: int = 0
     questions: Counter[str] = field(default_factory=Counter)
 
@@ -112,13 +112,12 @@ class Overview:
         question.skipped += item.status not in ("pass", "fail")
         if item.mistake:
             question.mistakes[item.mistake] += 1
-            advice = advice_of(item)
+            if question.advice.setdefault(item.mistake, advice_of(item)) != advice_of(item):
+                question.advice[item.mistake] = ""
             mistake = self.mistakes.setdefault(
-                (lesson, item.mistake), MistakeCount(lesson, item.mistake, advice)
+                (lesson, item.mistake), MistakeCount(lesson, item.mistake)
             )
             mistake.questions[item.title] += 1
-            if mistake.advice != advice:
-                mistake.advice = ""
 
     def hardest(self) -> list[Question]:
         """By the number of students, so that one stray notebook does not head the list."""

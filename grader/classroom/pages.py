@@ -1,13 +1,13 @@
 """The feedback pages and the class page: single files with no script and nothing to fetch."""
 
 import hashlib
+import html
 import re
 from collections.abc import Iterator
 from typing import Any
 
 import jinja2
-import numpy as np
-from markupsafe import Markup, escape
+from markupsafe import Markup
 
 from grader.classroom.gradebook import Filled
 from grader.classroom.numbering import course_order, lesson_numbers
@@ -79,7 +79,8 @@ def count(number: float, noun: str) -> str:
 
 def prose(words: str) -> Markup:
     """Escaped text in which `backticks` mark code."""
-    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(words[:SHOWN_CHARACTERS])))
+    escaped = html.escape(words[:SHOWN_CHARACTERS])
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", escaped))
 
 
 def grid(value: Any) -> list[list[str]]:
@@ -89,7 +90,7 @@ def grid(value: Any) -> list[list[str]]:
     except values.Unusable:
         return []
     fits = array.ndim == 2 and len(array) <= GRID_ROWS and array.shape[1] <= GRID_COLUMNS
-    if not fits or not np.size(array):
+    if not fits or not array.size:
         return []
     return [[values.number_text(number) for number in row] for row in array]
 

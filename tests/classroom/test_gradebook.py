@@ -183,6 +183,12 @@ def test_no_total_while_a_part_of_it_is_not_graded(fill, lesson):
     assert fill(canvas(), results).data == saved(canvas("17.5", ""))
 
 
+def test_a_lesson_that_nobody_has_a_mark_for_is_not_dropped_from_the_sum(fill):
+    filled = fill(canvas(), [ONE, not_graded("one", "101", "jvp_vjp")])
+    assert filled.data == saved(canvas())
+    assert filled.columns == ['"HW (77)" is unchanged: nobody has a mark for jvp_vjp.']
+
+
 def test_stray_files_lower_nobodys_mark(fill):
     stray = [graded("one", "101", 0, "jvp_vjp"), not_graded("one", "101")]
     filled = fill(canvas(), [ONE, *stray, TWO, graded("other", "999")])

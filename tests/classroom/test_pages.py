@@ -23,7 +23,7 @@ def out(tmp_path_factory):
         TRANSPOSED,
         prediction("easy", "pass"),
         prediction("secret", "unanswered", expected=987654),
-        Item("step", "exercise", "fail", "A step", {"x": long}, long, "No.", inputs="x" * 300),
+        Item("step", "exercise", "fail", "`x < 1`", {"x": long}, long, "No.", inputs="x" * 300),
     ]
     marked_up = [prediction("easy", "fail", MARKUP, expected=True, actual=f"`{MARKUP}`")]
     odd = graded(MARKUP, items=marked_up, note=MARKUP, first_error=MARKUP)
@@ -74,6 +74,11 @@ def test_a_name_opens_feedback_with_the_mistake_and_nobody_elses_work(page, out)
     assert "Likely mistake: transposed. Advice on transposed." in item.inner_text()
     assert item.locator("td").all_inner_texts() == list("13241234")
     assert "Student 2" not in page.content()
+
+
+def test_backticks_mark_code(page, out):
+    page.goto((out / "feedback/Student-1_1.html").as_uri())
+    assert page.locator("code").all_inner_texts() == ["x < 1"]
 
 
 def test_an_uncommitted_prediction_is_not_given_away(out):

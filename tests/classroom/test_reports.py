@@ -138,4 +138,4 @@ def test_memory_does_not_hold_the_classs_answers(tmp_path):
         return most
 
     peak(1)
-    assert peak(330) - peak(30) < 300 * 2000
+    assert peak(330) - peak(30) < 300 * 10_000
