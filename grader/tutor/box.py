@@ -34,6 +34,8 @@ STYLE = f"""<style>
   outline-offset: 1px; }}
 .jax4py-box .jax4py-option {{ flex: 1 1 100%; height: auto; padding: 5px 10px; line-height: 1.5;
   white-space: normal; text-align: left; background: var(--jp-layout-color1); }}
+.jax4py-box .jax4py-option::before {{ content: "○ " / ""; }}
+.jax4py-box .jax4py-option:hover {{ background: var(--jp-layout-color2); }}
 </style>"""
 
 
