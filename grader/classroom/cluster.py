@@ -7,7 +7,7 @@ from grader.classroom.jobs import Job, Marking, Setup, code_digest, grade
 from grader.classroom.workers import Workers
 from grader.errors import UsageError
 from grader.running.canary import prove
-from grader.running.sandbox import Sandbox
+from grader.running.sandbox import Sandbox, write_bytecode
 
 WAIT_SECONDS = 15
 #: Jobs beyond the workers' threads wait on the scheduler, ready for workers that join later.
@@ -51,3 +51,4 @@ def _check_worker(setup: Setup, code: str) -> None:
         raise UsageError("the worker has a different jax4py. Install the same one everywhere.")
     if setup.mode == "sandbox":
         prove(Sandbox(setup.private))
+        write_bytecode()

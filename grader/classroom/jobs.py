@@ -76,13 +76,11 @@ class MarkingTooSlow(BaseException):
 def grade(job: Job) -> Marking:
     """What a student's code does is in the verdicts. Any other failure is a `problem`."""
     try:
-        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-            key_file = Path(folder, job.lesson + SUFFIX)
-            key_file.write_bytes(job.key_source)
-            key = find_key(job.lesson, [Path(folder)])
-            notebook = parse_notebook(job.notebook)
-            if job.setup.mode == "saved":
-                return _mark_saved(notebook, key, job.setup)
+        key = _load_key(job.lesson, job.key_source)
+        notebook = parse_notebook(job.notebook)
+        if job.setup.mode == "saved":
+            return _mark_saved(notebook, key, job.setup)
+        with _key_in_a_new_folder(job.lesson, job.key_source) as key_file:
             return _run_and_mark(notebook, key, job.setup, _place(job.setup, key_file))
     except MarkingTooSlow:
         return Marking(problem="The key's formulas timed out on the inputs in this notebook.")
@@ -94,6 +92,20 @@ def our_fault(error: BaseException) -> Marking:
     cause = str(error) if isinstance(error, UsageError) else f"{type(error).__name__}: {error}"
     cause = cause.partition("\n")[0].rstrip(".")
     return Marking(problem=f"The grader failed, not the student: {cause}.", our_fault=True)
+
+
+@functools.cache
+def _load_key(lesson: str, source: bytes) -> Key:
+    with _key_in_a_new_folder(lesson, source) as key_file:
+        return find_key(lesson, [key_file.parent])
+
+
+@contextmanager
+def _key_in_a_new_folder(lesson: str, source: bytes) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        key_file = Path(folder, lesson + SUFFIX)
+        key_file.write_bytes(source)
+        yield key_file
 
 
 def _place(setup: Setup, key_file: Path) -> Place:

@@ -18,6 +18,7 @@ import psutil
 
 from grader.classroom.jobs import Job, Marking, Setup, grade, our_fault
 from grader.running.places import STEADY
+from grader.running.sandbox import write_bytecode
 
 
 @dataclass
@@ -47,7 +48,10 @@ class Workers:
             if len(running) == self.lanes:
                 yield finish_one()
             lane = idle.pop() if idle else self.new_lane()
-            running[lane.submit(self.function, job)] = job, lane
+            try:
+                running[lane.submit(self.function, job)] = job, lane
+            except Exception as error:
+                yield job, our_fault(error)
         while running:
             yield finish_one()
         for lane in idle:
@@ -68,6 +72,8 @@ def local_workers(count: int, setup: Setup, scratch: Path) -> Iterator[Workers]:
     leash, handle = context.Pipe(duplex=False)
 
     def new_lane() -> Executor:
+        if setup.mode == "sandbox":
+            write_bytecode()
         return ProcessPoolExecutor(1, context, _start_worker, (leash, scratch))
 
     with leash, handle:

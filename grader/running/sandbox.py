@@ -5,16 +5,18 @@ to be known about where an instructor keeps things, even when the environment si
 The one writable folder is held in memory, which caps its size and leaves nothing to clean up.
 """
 
+import functools
 import os
 import shutil
 import site
+import subprocess
 import sys
 import sysconfig
 from dataclasses import dataclass
 from pathlib import Path
 
 from grader.running.limits import DISK
-from grader.running.places import STEADY, Launch, our_packages
+from grader.running.places import STEADY, Launch, Unconfined, our_packages
 
 SCRATCH = "/scratch"
 #: Our two packages appear here, away from the rest of a checkout, which holds model solutions.
@@ -64,6 +66,19 @@ class Sandbox:
             arguments += ["--remount-ro", str(folder)]
         # Not --clearenv: bubblewrap's own environment can be read from inside.
         return Launch([*arguments, "--", *command], _environment(), Path("/"))
+
+
+@functools.cache
+def write_bytecode() -> None:
+    """Import once, outside, what kernels will import.
+
+    A sandbox cannot save what it compiles, so in a new checkout, or after an installer that
+    compiles nothing, every kernel would compile it all again.
+    """
+    modules = "ipykernel.kernelapp, grader.running.inside.harness, grader.tutor.lesson, jax4py"
+    command = [sys.executable, "-P", "-c", f"import {modules}; from grader.pictures import *"]
+    launch = Unconfined(Path("/")).launch(command, Path("/"))
+    subprocess.run(launch.command, env=launch.environment, capture_output=True)
 
 
 def _environment() -> dict[str, str]:

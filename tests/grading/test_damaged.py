@@ -63,7 +63,7 @@ FULL = {
     ),
     "prints": toy(
         double=body("double", "print('PASS', v)", "display(v)", "return 2 * v"),
-        mean=[CELLS["mean"], "for i in range(3000): display(i)", "'x' * 10**8", "!echo hello"],
+        mean=[CELLS["mean"], "for i in range(3000): display(i)", "'x' * 40_000_000", "!echo hello"],
     ),
     "cleared-output": toy(
         check_double=CELLS["check_double"] + "\nimport IPython\nIPython.display.clear_output()"

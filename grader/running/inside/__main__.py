@@ -43,6 +43,8 @@ def main(connection_file: str, memory_mb: str) -> None:
     app = App.instance(config=config, connection_file=connection_file, capture_fd_output=False)
     app.initialize([])
     accidents.contain(app.shell)
+    # A notebook can import the files beside it, but they cannot stand in for our packages.
+    sys.path.append("")
     # Standard error is a pipe that is read only if the start fails, so it must not fill up.
     os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
     app.start()

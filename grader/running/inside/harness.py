@@ -24,7 +24,7 @@ def prepare(lesson: str, seed: int) -> None:
     _keys[lesson] = find_key(lesson, [Path.cwd()])
     # A notebook that draws random numbers still gets the same marks every time.
     random.seed(seed)
-    np.random.seed(seed)
+    np.random.seed(seed % 2**32)
 
 
 def try_if_unchecked(lesson: str, id: str) -> None:

@@ -1,0 +1,24 @@
+"""The six lessons as a class hands them in, in the sandbox and with no --keys."""
+
+import runpy
+from pathlib import Path
+
+from grader.marking.finding import find_key
+from tests.grading.helpers import rows, score
+from tests.running.helpers import jax4py, write
+
+BENCHMARK = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "grading.py"))
+
+
+def test_solved_lessons_earn_every_exercise_within_the_least_memory(program, tmp_path):
+    program("bwrap")
+    for number, lesson in enumerate(BENCHMARK["LESSONS"]):
+        write(tmp_path / f"class/student/{number}.ipynb", BENCHMARK["solved"](lesson, 1).encode())
+    done = jax4py("grade", tmp_path / "class", "--out", tmp_path / "out", "--memory", 512)
+    assert done.returncode == 0, done.stderr
+    assert len({row["lesson"] for row in rows(tmp_path)}) == 6
+    for row in rows(tmp_path):
+        key = find_key(row["lesson"])
+        references = [entry for entry in key.entries.values() if entry.kind == "reference"]
+        assert score(row) == 3 * len(key.exercises)
+        assert (row["references"], row["note"]) == (str(len(references)), "")
