@@ -6,6 +6,7 @@ import shutil
 import site
 import subprocess
 import sys
+import tomllib
 import zipfile
 from pathlib import Path
 
@@ -78,6 +79,13 @@ def test_with_no_sandbox_a_submission_is_not_root_and_cannot_write_its_score(pro
     done = subprocess.run(launch.command, env=launch.environment, capture_output=True, text=True)
     assert done.stdout.split() == [str(NOBODY)]
     assert not (tmp_path / "results.json").exists()
+
+
+def test_the_zip_asks_for_all_that_the_project_needs_but_its_front_ends():
+    root = Path(__file__).parents[2]
+    needs = tomllib.loads((root / "pyproject.toml").read_text())["project"]["dependencies"]
+    asks = (root / "grader/classroom/gradescope/requirements.txt").read_text().splitlines()
+    assert {need for need in needs if not need.startswith(("jupyterlab", "nbval"))} <= set(asks)
 
 
 def test_an_unknown_lesson_or_somebodys_file_is_refused(tmp_path, capsys):

@@ -1,12 +1,10 @@
 """Writes the autograder zip. It carries our own code, since no index can be asked for it."""
 
 import json
-import re
 import stat
 import zipfile
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
-from importlib.metadata import requires
 from pathlib import Path
 
 from grader.classroom.batch import load_keys
@@ -17,8 +15,6 @@ from grader.running.places import our_packages
 
 SCRIPTS = ["setup.sh", "run_autograder"]
 SETTINGS = "settings.json"
-#: Nobody opens a notebook there, so of these only the kernel that they bring is needed.
-FRONT_ENDS = re.compile(r"jupyterlab|nbval")
 
 
 @dataclass(frozen=True)
@@ -42,13 +38,12 @@ def write_bundle(out: Path, settings: Settings, key_folders: Sequence[Path]) -> 
     chosen = [keys[name] for name in dict.fromkeys(settings.lessons or keys)]
 
     files = dict(_package_files())
-    for script in SCRIPTS:
+    for name in [*SCRIPTS, "requirements.txt"]:
         # Read as text, since a checkout on Windows may have given it line ends that bash rejects.
-        files[script] = Path(__file__).with_name(script).read_text(encoding="utf-8").encode()
+        files[name] = Path(__file__).with_name(name).read_text(encoding="utf-8").encode()
     for key in chosen:
         if key.path.parent != BUILT_IN.resolve():
             files[f"keys/{key.name}_key.py"] = key.path.read_bytes()
-    files["requirements.txt"] = "".join(f"{line}\n" for line in _requirements()).encode()
     files[SETTINGS] = json.dumps(asdict(settings), indent=2).encode()
 
     out.parent.mkdir(parents=True, exist_ok=True)
@@ -72,8 +67,3 @@ def _package_files() -> Iterator[tuple[str, bytes]]:
     for package in our_packages():
         for path in sorted(package.rglob("*.py")):
             yield f"packages/{path.relative_to(package.parent).as_posix()}", path.read_bytes()
-
-
-def _requirements() -> list[str]:
-    always = [line for line in requires("jax4py") or [] if "extra ==" not in line]
-    return sorted({"ipykernel", *(line for line in always if not FRONT_ENDS.match(line))})
