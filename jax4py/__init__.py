@@ -28,7 +28,8 @@ from jax4py import (
 )
 from jax4py.core import Array
 from jax4py.transforms.checkpoint import checkpoint
-from jax4py.transforms.custom import custom_jvp, custom_vjp
+from jax4py.transforms.custom_jvp import custom_jvp
+from jax4py.transforms.custom_vjp import custom_vjp
 from jax4py.transforms.forward import jvp
 from jax4py.transforms.jacobian import hessian, jacfwd, jacrev
 from jax4py.transforms.jit import eval_shape, jit, make_jaxpr

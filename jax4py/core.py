@@ -34,7 +34,7 @@ class Array(Extensible):
     shape: Shape
     dtype: np.dtype
     weak_type: bool
-    trace: "Trace"
+    owner: "Trace"  # where operations on this array go
 
     @property
     def ndim(self) -> int:
@@ -113,8 +113,8 @@ class Primitive:
         """Hand the operation to the innermost trace that has a stake in it."""
         trace = running.floor
         for operand in operands:
-            if operand.trace.level > trace.level:
-                trace = operand.trace
+            if operand.owner.level > trace.level:
+                trace = operand.owner
         if trace.finished:
             raise trace.escaped()
         return trace.process(self, operands, params)
@@ -164,7 +164,7 @@ class Trace:
 
     def check_below(self, results: Sequence[Array | None]) -> None:
         """What a rule hands back to a trace must belong to traces further out."""
-        if any(x is not None and x.trace.level >= self.level for x in results):
+        if any(x is not None and x.owner.level >= self.level for x in results):
             raise errors.RuleError(
                 f"A function with a custom rule, called by `{self.function}`, uses a traced value "
                 "that it was not given.\nPass that value to it as an argument."
@@ -212,7 +212,7 @@ class Concrete(Array):
     """An array whose numbers are known. Nothing ever writes to `value`."""
 
     __slots__ = ("value",)
-    trace = Evaluation("evaluation", None)
+    owner = Evaluation("evaluation", None)
 
     def __init__(self, value: Any, weak_type: bool = False) -> None:
         self.value = value
@@ -229,10 +229,10 @@ class Concrete(Array):
 class Tracer(Array):
     """A stand-in for an array, which sends the operations on it to its trace."""
 
-    __slots__ = ("trace",)
+    __slots__ = ("owner",)
 
     def read(self, how: str, error: type = errors.ConcretizationTypeError) -> NoReturn:
-        trace = self.trace
+        trace = self.owner
         if trace.finished:
             raise trace.escaped()
         advice = trace.advice
@@ -247,8 +247,9 @@ class Tracer(Array):
 class Running(threading.local):
     """What this thread is in the middle of."""
 
-    floor: Trace = Concrete.trace  # the trace that gets an operation if no tracer outranks it
+    floor: Trace = Concrete.owner  # the trace that gets an operation if no tracer outranks it
     depth = 0  # how many traces are open
+    linearizing = False  # are tangents being recorded, to be transposed?
 
 
 running = Running()
@@ -256,7 +257,7 @@ running = Running()
 
 def recording() -> bool:
     """Is every operation being written down, rather than performed?"""
-    return running.floor is not Concrete.trace
+    return running.floor is not Concrete.owner
 
 
 def as_array(x: ArrayLike) -> Array:

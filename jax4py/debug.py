@@ -6,11 +6,8 @@ from typing import Any
 
 from jax4py import tree
 from jax4py.core import Array, as_array
-from jax4py.errors import missing_names
+from jax4py.errors import publish
 from jax4py.primitives import callback as primitives
-
-__all__ = ["callback", "print"]
-__getattr__ = missing_names(__name__)
 
 
 def callback(callback: Callable, *args: Any, ordered: bool = True, **kwargs: Any) -> None:
@@ -30,3 +27,6 @@ def callback(callback: Callable, *args: Any, ordered: bool = True, **kwargs: Any
 def print(fmt: str, *args: Any, ordered: bool = True, **kwargs: Any) -> None:
     """Print `fmt.format(*args, **kwargs)`, with numbers where `print` would show tracers."""
     callback(lambda *args, **kwargs: builtins.print(fmt.format(*args, **kwargs)), *args, **kwargs)
+
+
+publish(globals())

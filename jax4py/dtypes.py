@@ -52,7 +52,8 @@ def copy_as(data: Any, dtype: Any = None) -> np.ndarray:
     data = np.asarray(data)
     huge = data.dtype == object and all(isinstance(item, int | float) for item in data.flat)
     if dtype is None:
-        dtype = INT if huge else narrowed(supported(data.dtype))
+        whole = huge and all(isinstance(item, int) for item in data.flat)
+        dtype = (INT if whole else FLOAT) if huge else narrowed(supported(data.dtype))
     elif not huge:
         supported(data.dtype)
     if dtype.kind in "iu" and (huge or data.dtype.kind in "iu") and data.dtype != dtype:

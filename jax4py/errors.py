@@ -5,8 +5,8 @@ means the same in both libraries.
 """
 
 import functools
-from collections.abc import Callable
-from types import TracebackType
+from collections.abc import Callable, Iterable
+from types import FunctionType, TracebackType
 from typing import Any
 
 
@@ -112,6 +112,17 @@ def entry_point(fun: Callable) -> Callable:
             raise
 
     return entered
+
+
+def publish(module: dict[str, Any], also: Iterable[str] = ()) -> None:
+    """Finish a public module, given its globals: export the functions that it defines."""
+    here = module["__name__"]
+    defined = [name for name, x in module.items() if getattr(x, "__module__", "") == here]
+    module["__all__"] = sorted({*also, *[name for name in defined if not name.startswith("_")]})
+    for name in module["__all__"]:
+        if isinstance(module[name], FunctionType):
+            module[name] = entry_point(module[name])
+    module["__getattr__"] = missing_names(here)
 
 
 def users_frames(traceback: TracebackType | None) -> TracebackType | None:

@@ -6,45 +6,16 @@ from typing import Any
 import jax4py.numpy as jnp
 from jax4py import tree
 from jax4py.core import Array, ArrayLike, as_array
-from jax4py.errors import ArgumentError, ShapeError, missing_names
+from jax4py.errors import ArgumentError, ShapeError, publish
 from jax4py.primitives import elementwise, functions, keys
-from jax4py.transforms.cond import cond, switch
+from jax4py.transforms.cond import cond, switch  # noqa: F401
 from jax4py.transforms.scan import scan
-from jax4py.transforms.while_loop import fori_loop, while_loop
+from jax4py.transforms.while_loop import fori_loop, while_loop  # noqa: F401
 
-__all__ = [
-    "add",
-    "cond",
-    "cos",
-    "dynamic_slice",
-    "dynamic_update_slice",
-    "erf",
-    "erf_inv",
-    "exp",
-    "fori_loop",
-    "log",
-    "map",
-    "max",
-    "min",
-    "mul",
-    "neg",
-    "rsqrt",
-    "scan",
-    "select",
-    "sin",
-    "sqrt",
-    "stop_gradient",
-    "sub",
-    "switch",
-    "tanh",
-    "top_k",
-    "while_loop",
-]
-__getattr__ = missing_names(__name__)
-
-add, sub, mul, neg = jnp.add, jnp.subtract, jnp.multiply, jnp.negative
-sin, cos, tanh, exp, log, sqrt = jnp.sin, jnp.cos, jnp.tanh, jnp.exp, jnp.log, jnp.sqrt
-max, min = jnp.maximum, jnp.minimum
+AS_IN_NUMPY = {name: name for name in ("add", "cos", "exp", "log", "sin", "sqrt", "tanh")}
+AS_IN_NUMPY |= {"sub": "subtract", "mul": "multiply", "neg": "negative"}
+AS_IN_NUMPY |= {"max": "maximum", "min": "minimum"}
+globals().update({name: getattr(jnp, twin) for name, twin in AS_IN_NUMPY.items()})
 
 
 def stop_gradient(x: Any) -> Any:
@@ -105,3 +76,6 @@ def dynamic_slice(operand: ArrayLike, start_indices: Sequence, slice_sizes: Sequ
 def dynamic_update_slice(operand: ArrayLike, update: ArrayLike, start_indices: Sequence) -> Array:
     operand = as_array(operand)
     return operand.at[_block(operand.shape, start_indices, jnp.shape(update))].set(update)
+
+
+publish(globals(), also=["cond", "fori_loop", "scan", "switch", "while_loop", *AS_IN_NUMPY])

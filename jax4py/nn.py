@@ -6,36 +6,10 @@ from typing import Any
 import jax4py.numpy as jnp
 from jax4py import lax
 from jax4py.core import Array, ArrayLike, as_array
-from jax4py.errors import missing_names
+from jax4py.errors import publish
 from jax4py.numpy.axes import AxisLike
 from jax4py.numpy.maths import floating
 from jax4py.primitives import functions
-
-__all__ = [
-    "celu",
-    "elu",
-    "gelu",
-    "hard_sigmoid",
-    "hard_tanh",
-    "leaky_relu",
-    "log_sigmoid",
-    "log_softmax",
-    "logsumexp",
-    "mish",
-    "one_hot",
-    "relu",
-    "relu6",
-    "selu",
-    "sigmoid",
-    "silu",
-    "soft_sign",
-    "softmax",
-    "softplus",
-    "standardize",
-    "swish",
-    "tanh",
-]
-__getattr__ = missing_names(__name__)
 
 tanh = jnp.tanh
 
@@ -153,3 +127,6 @@ def standardize(x: ArrayLike, axis: AxisLike = -1, *, epsilon: ArrayLike = 1e-5)
 def one_hot(x: Any, num_classes: int, *, dtype: Any = None, axis: int = -1) -> Array:
     hits = jnp.asarray(x)[..., None] == jnp.arange(num_classes)
     return jnp.moveaxis(hits, -1, axis).astype(dtype)
+
+
+publish(globals(), also=["tanh"])

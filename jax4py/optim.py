@@ -17,10 +17,7 @@ from typing import Any, NamedTuple
 import jax4py.numpy as jnp
 from jax4py import tree
 from jax4py.core import Array, ArrayLike, as_array
-from jax4py.errors import UnsupportedError, missing_names
-
-__all__ = ["GradientTransformation", "adam", "apply_updates", "chain", "sgd"]
-__getattr__ = missing_names(__name__)
+from jax4py.errors import UnsupportedError, publish
 
 
 class GradientTransformation(NamedTuple):
@@ -121,3 +118,6 @@ def adam(
 def apply_updates(params: Any, updates: Any) -> Any:
     """Add the updates to the parameters, which keep their dtypes."""
     return tree.map(lambda p, u: jnp.add(p, u).astype(as_array(p).dtype), params, updates)
+
+
+publish(globals())

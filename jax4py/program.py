@@ -71,11 +71,11 @@ def as_list(primitive: Primitive, results: Any) -> list:
 class Recorded(Tracer):
     """A value in a function that is being recorded: it has a type, but no numbers yet."""
 
-    __slots__ = ("var",)
+    __slots__ = ("variable",)
 
     def __init__(self, trace: Trace, var: Var) -> None:
-        self.trace = trace
-        self.var = var
+        self.owner = trace
+        self.variable = var
         self.shape = var.shape
         self.dtype = var.dtype
         self.weak_type = var.weak_type
@@ -95,10 +95,10 @@ class Recorder(Trace):
         self.equations: list[Equation] = []
 
     def atom(self, x: Any) -> Atom:
-        return x.var if x.trace is self else x
+        return x.variable if x.owner is self else x
 
     def process(self, primitive: Any, operands: Sequence[Any], params: dict) -> Any:
-        inputs = [x.var if x.trace is self else x for x in operands]
+        inputs = [x.variable if x.owner is self else x for x in operands]
         if primitive.multiple_results:
             outputs = [Var.like(x) for x in primitive.result_type(*operands, **params)]
             self.equations.append(Equation(primitive, inputs, outputs, params))

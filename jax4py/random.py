@@ -12,32 +12,9 @@ import jax4py.numpy as jnp
 from jax4py import dtypes, lax
 from jax4py.core import Array, ArrayLike, Concrete, as_array
 from jax4py.dtypes import KEY, UINT
-from jax4py.errors import ArgumentError, UnsupportedError, missing_names
+from jax4py.errors import ArgumentError, UnsupportedError, publish
 from jax4py.numpy.axes import shape_of
 from jax4py.primitives.keys import high_word, low_word, make_key, threefry
-
-__all__ = [
-    "PRNGKey",
-    "bernoulli",
-    "bits",
-    "categorical",
-    "choice",
-    "exponential",
-    "fold_in",
-    "gumbel",
-    "key",
-    "key_data",
-    "laplace",
-    "multivariate_normal",
-    "normal",
-    "permutation",
-    "randint",
-    "split",
-    "truncated_normal",
-    "uniform",
-    "wrap_key_data",
-]
-__getattr__ = missing_names(__name__)
 
 
 def _word(number: ArrayLike, what: str) -> Array:
@@ -227,3 +204,6 @@ def choice(
     else:
         chosen = lax.top_k(gumbel(key, (count,)) + jnp.log(p), draws)[1]
     return jnp.take(a, chosen.reshape(shape), axis)
+
+
+publish(globals())

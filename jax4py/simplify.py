@@ -30,11 +30,11 @@ class Simplifier(Recorder):
             return shape.broadcast_to(result, shape.joint_shape(*[x.shape for x in operands]))
         result = self.compute(primitive, operands, params)
         if primitive is shape.broadcast:
-            self.before_broadcast[result.var] = self.unbroadcast(operands[0])
+            self.before_broadcast[result.variable] = self.unbroadcast(operands[0])
         return result
 
     def unbroadcast(self, x: Any) -> Array:
-        return self.before_broadcast.get(x.var, x) if x.trace is self else x
+        return self.before_broadcast.get(x.variable, x) if x.owner is self else x
 
     def compute(self, primitive: Any, operands: Sequence[Any], params: dict) -> Any:
         """Record an operation, unless its result is already at hand or can be had now."""
@@ -42,7 +42,7 @@ class Simplifier(Recorder):
             return same
         if primitive is not shape.broadcast and all(type(x) is Concrete for x in operands):
             with contextlib.suppress(IndexError):  # it may be in a branch that never runs
-                return Concrete.trace.process(primitive, operands, params)
+                return Concrete.owner.process(primitive, operands, params)
         key = (primitive, *map(identity, operands), repr(params) if params else "")
         if key not in self.seen:
             self.seen[key] = super().process(primitive, operands, params)
@@ -52,7 +52,7 @@ class Simplifier(Recorder):
 def identity(x: Any) -> Hashable:
     """Equal for operands that are sure to hold the same numbers."""
     if type(x) is not Concrete:
-        return x.var
+        return x.variable
     return id(x) if x.shape else (x.dtype, x.value.tobytes())
 
 

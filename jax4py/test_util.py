@@ -7,12 +7,9 @@ import numpy as np
 
 import jax4py.numpy as jnp
 from jax4py import tree
-from jax4py.errors import ArgumentError, missing_names
+from jax4py.errors import ArgumentError, publish
 from jax4py.transforms.forward import jvp
 from jax4py.transforms.reverse import vjp
-
-__all__ = ["check_grads"]
-__getattr__ = missing_names(__name__)
 
 # For each size of float in bytes: the step of the central difference, and the tolerance.
 DEFAULTS = {2: (3e-2, 1e-1), 4: (2e-3, 1e-2), 8: (1e-5, 1e-5)}
@@ -75,3 +72,6 @@ def check_grads(
 
 def _vector(value: Any) -> np.ndarray:
     return np.concatenate([[], *[np.asarray(x, float).ravel() for x in tree.leaves(value)]])
+
+
+publish(globals())

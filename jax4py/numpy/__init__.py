@@ -46,7 +46,7 @@ FUNCTIONS = {
 }
 SYNONYMS = """abs=absolute acos=arccos acosh=arccosh amax=max amin=min around=round asin=arcsin
     asinh=arcsinh atan=arctan atan2=arctan2 atanh=arctanh bitwise_not=invert concat=concatenate
-    degrees=rad2deg empty=zeros empty_like=zeros_like mod=remainder permute_dims=transpose
+    degrees=rad2deg empty=zeros mod=remainder permute_dims=transpose
     pow=power radians=deg2rad true_divide=divide"""
 SCALAR_TYPES = "bool float16 float32 float64 int8 int16 int32 int64 uint8 uint16 uint32 uint64"
 AS_IN_NUMPY = """dtype e euler_gamma finfo floating iinfo inexact inf integer issubdtype nan newaxis

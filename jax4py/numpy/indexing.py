@@ -44,7 +44,7 @@ def _part(part: Any) -> Any:
         raise IndexingError(f"An index must hold integers or booleans, not {part.dtype}.")
     if part.dtype == BOOL and isinstance(part, Tracer):
         raise NonConcreteBooleanIndexError(
-            f"`{part.trace.function}` indexes with a mask that {part.trace.transform} is tracing, "
+            f"`{part.owner.function}` indexes with a mask that {part.owner.transform} is tracing, "
             "so the result's shape is unknown.\nKeep the shape with jnp.where(mask, x, 0) instead."
         )
     return part

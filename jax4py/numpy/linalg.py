@@ -4,17 +4,14 @@ import math
 from typing import Any, NamedTuple
 
 from jax4py.core import Array, ArrayLike, as_array
-from jax4py.errors import ShapeError, UnsupportedError, missing_names
+from jax4py.errors import ShapeError, UnsupportedError, publish
 from jax4py.numpy import maths, reductions, shapes
 from jax4py.numpy.axes import AxisLike, some_axes
 from jax4py.numpy.creation import eye
 from jax4py.primitives import linalg
-from jax4py.primitives.elementwise import promote
+from jax4py.primitives.elementwise import promote, where
 from jax4py.primitives.functions import norm_root
 from jax4py.primitives.shape import broadcast_to, kept_shape, with_shape
-
-__all__ = ["cholesky", "det", "eigh", "eigvalsh", "inv", "matrix_power", "norm", "slogdet", "solve"]
-__getattr__ = missing_names(__name__)
 
 
 class SlogdetResult(NamedTuple):
@@ -107,4 +104,8 @@ def _vector_norm(sizes: Array, ord: float, axis: int) -> Array:
     if ord == 0:
         return reductions.sum(sizes != 0, axis, sizes.dtype)
     total = reductions.sum(sizes**ord, axis)
-    return total if ord == 1 else total ** (1 / ord)
+    corner = total == 0  # the root is infinitely steep there
+    return where(corner, 0, where(corner, 1, total) ** (1 / ord))
+
+
+publish(globals())

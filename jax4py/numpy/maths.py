@@ -110,7 +110,7 @@ def power(x: ArrayLike, y: ArrayLike, /) -> Array:
     whole = isinstance(y, int | np.integer)
     if whole and y < 0 and as_array(x).dtype.kind != "f":
         raise ArgumentError("An integer cannot be raised to a negative power. Make it a float.")
-    if whole and 1 <= y <= 8:
+    if whole and 1 <= y <= 8 and as_array(x).dtype != BOOL:
         x = as_array(x)
         result = square(power(x, y // 2)) if y > 1 else x
         return multiply(result, x) if y > 1 and y % 2 else result
@@ -236,7 +236,7 @@ def isclose(
 
 
 def polyval(p: ArrayLike, x: ArrayLike) -> Array:
-    p, x = promote(p, x, floating=True)
+    p, x = promote(p, x)
     result = zeros_like(x)
     for coefficient in p:
         result = result * x + coefficient

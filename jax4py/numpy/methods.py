@@ -46,6 +46,7 @@ FUNCTIONS_AS_METHODS = {
     searching: "argsort nonzero searchsorted sort",
     shapes: "diagonal ravel repeat squeeze swapaxes",
 }
+ABSENT = "argpartition choose compress conj device devices flat imag sharding to_device view"
 
 
 def _operator(function: Callable, reflected: bool = False) -> Callable:
@@ -135,7 +136,9 @@ class Methods:
         return np.array(self.read(how, errors.TracerArrayConversionError), dtype, copy=copy)
 
     def __format__(self: Any, spec: str) -> str:
-        return format(self.read(f"The format `{spec}`")[()], spec) if spec else str(self)
+        if not spec and (self.shape or isinstance(self, Tracer) or self.dtype == dtypes.KEY):
+            return str(self)
+        return format(self.read(f"The format `{spec}`")[()], spec)
 
     def __reduce__(self: Any) -> tuple:
         return Concrete, (np.array(self.read("Pickling")), self.weak_type)
@@ -153,7 +156,7 @@ class Methods:
 
     def __repr__(self: Any) -> str:
         if isinstance(self, Tracer):
-            return f"Traced<{dtypes.describe(self)}> by {self.trace.transform}"
+            return f"Traced<{dtypes.describe(self)}> by {self.owner.transform}"
         if self.dtype == dtypes.KEY:
             words = np.stack([self.value["high"], self.value["low"]], -1)
             return f"Array({self.shape}, dtype=key<fry>) overlaying:\n{words}"
@@ -180,8 +183,8 @@ def _numpy_ufunc(self: Array, ufunc: np.ufunc, method: str, *inputs: Any, **opti
     if is_operator and method == "__call__" and isinstance(inputs[0], np.ndarray | np.generic):
         return function(*inputs)  # type: ignore[misc]
     raise errors.TracerArrayConversionError(
-        f"np.{name} cannot work on a value that {self.trace.transform} is tracing through "
-        f"`{self.trace.function}`.\nUse jnp.{name} instead."
+        f"np.{name} cannot work on a value that {self.owner.transform} is tracing through "
+        f"`{self.owner.function}`.\nUse jnp.{name} instead."
     )
 
 
@@ -199,4 +202,7 @@ def install() -> None:
             setattr(Array, name, member if name == "__neg__" else entry_point(member))
         elif isinstance(member, property) or member is None:
             setattr(Array, name, member)
+    explain = errors.missing_names("An array")
+    for name in ABSENT.split():
+        setattr(Array, name, property(lambda _, name=name: explain(name)))  # type: ignore[misc]
     Tracer.__array_ufunc__ = entry_point(_numpy_ufunc)

@@ -66,6 +66,7 @@ def prod(
     dtype: Any = None,
     out: None = None,
     keepdims: bool = False,
+    *,
     where: Any = None,
 ) -> Array:
     return _reduce(_product, _accumulating(a, dtype), axis, out, keepdims, where, True)

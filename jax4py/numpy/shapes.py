@@ -120,7 +120,7 @@ def concatenate(arrays: Any, axis: int | None = 0, dtype: Any = None) -> Array:
     return primitives.concatenate(*parts, axis=one_axis(axis or 0, parts[0].ndim))
 
 
-def stack(arrays: Any, axis: int = 0, dtype: Any = None) -> Array:
+def stack(arrays: Any, axis: int = 0, *, dtype: Any = None) -> Array:
     parts = promote(*arrays)
     if len({x.shape for x in parts}) > 1:
         raise ShapeError(f"Stacked arrays must have one shape: {[x.shape for x in parts]}.")

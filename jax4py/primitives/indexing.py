@@ -38,15 +38,19 @@ def _with_examples(indices: Sequence[Array], mapped: Sequence[bool], size: int) 
     return aligned([positions((size,)), *indices], [True, *mapped])
 
 
+def _explained(error: IndexError, x: np.ndarray, indices: Sequence[np.ndarray]) -> Exception:
+    for index, size in zip(indices, x.shape, strict=False):
+        outside = np.extract((index < -size) | (index >= size), index)
+        if outside.size:
+            return out_of_range(outside[0], size)
+    return error
+
+
 def _gather(x: np.ndarray, *indices: np.ndarray) -> np.ndarray:
     try:
         return x[indices]
-    except IndexError:
-        for index, size in zip(indices, x.shape, strict=False):
-            outside = np.extract((index < -size) | (index >= size), index)
-            if outside.size:
-                raise out_of_range(outside[0], size) from None
-        raise
+    except IndexError as error:
+        raise _explained(error, x, indices) from None
 
 
 def _gather_batch(operands: list[Array], mapped: list[bool]) -> Array:
@@ -76,7 +80,10 @@ def _scatter(name: str, write: Callable, **rules: Any) -> Primitive:
 
     def evaluate(x: np.ndarray, updates: np.ndarray, *indices: np.ndarray) -> np.ndarray:
         result = np.array(x)
-        write(result, indices, updates)
+        try:
+            write(result, indices, updates)
+        except IndexError as error:
+            raise _explained(error, x, indices) from None
         return result
 
     def jvp(tangents: list, operands: list, result: Array) -> Array:

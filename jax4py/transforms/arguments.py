@@ -20,8 +20,8 @@ def flatten(value: Any) -> tuple[list[Array], PyTreeDef]:
     leaves, structure = tree.flatten(value)
     arrays = [x if isinstance(x, Array) else as_array(x) for x in leaves]
     for x in arrays:
-        if x.trace.finished and not recording():
-            raise x.trace.escaped()
+        if x.owner.finished and not recording():
+            raise x.owner.escaped()
     return arrays, structure
 
 
@@ -50,6 +50,15 @@ class Flat:
             result, self.aux = result
         results, self.out_structure = flatten(result)
         return results
+
+
+def split(items: Sequence, *counts: int) -> list[list]:
+    """Cut a list into parts of these lengths, and the rest."""
+    parts, start = [], 0
+    for count in counts:
+        parts.append(list(items[start : start + count]))
+        start += count
+    return [*parts, list(items[start:])]
 
 
 def as_positions(argnums: Argnums) -> tuple[int, ...]:

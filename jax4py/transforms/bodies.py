@@ -12,6 +12,7 @@ from jax4py.dtypes import QUIET
 from jax4py.errors import RuleError
 from jax4py.primitives.shape import as_batch
 from jax4py.program import Equation, Program, has_effect, prune, record, variables
+from jax4py.transforms.arguments import split
 from jax4py.transforms.emit import compile_program
 from jax4py.transforms.forward import push_forward
 from jax4py.transforms.linearity import LinearRecorder
@@ -19,15 +20,6 @@ from jax4py.transforms.reverse import pull_back
 from jax4py.transforms.vmap import run_batched
 
 Flags = list[bool]
-
-
-def split(items: Sequence, *counts: int) -> list[list]:
-    """Cut a list into parts of these lengths, and the rest."""
-    parts, start = [], 0
-    for count in counts:
-        parts.append(list(items[start : start + count]))
-        start += count
-    return [*parts, list(items[start:])]
 
 
 def present(items: Iterable) -> Flags:

@@ -4,6 +4,7 @@ A custom rule runs later than the call that it belongs to, perhaps after an encl
 `jit` has finished. By then a tracer in its closure must be replaced by what it stands for.
 """
 
+import contextvars
 import functools
 import gc
 import types
@@ -16,6 +17,9 @@ from jax4py.program import record
 REACH = 8  # how many references deep to look
 HOLDERS = (types.CellType, types.MethodType, functools.partial, tuple, list, dict)
 
+# The ids of finished tracers that are being replaced just now, and so still count as live.
+REPLACING: contextvars.ContextVar[frozenset] = contextvars.ContextVar("ids", default=frozenset())
+
 
 def closed_over(*roots: Any) -> list[Array]:
     """The live tracers that these functions hold. A rule cannot be run just to find out."""
@@ -27,7 +31,8 @@ def closed_over(*roots: Any) -> list[Array]:
                 continue
             seen.add(id(item))
             if isinstance(item, Tracer):
-                found += [] if item.trace.finished else [item]
+                if not item.owner.finished or id(item) in REPLACING.get():
+                    found.append(item)
             elif isinstance(item, types.FunctionType):
                 further += [*(item.__closure__ or ()), item.__defaults__, item.__kwdefaults__]
             elif isinstance(item, HOLDERS):
@@ -44,6 +49,10 @@ def call_replacing(
     """Call a flat function as if it closed over `values` where it closes over `captured`."""
     if all(old is new for old, new in zip(captured, values, strict=True)):
         return fun(*args)
-    program, used = record(fun, args, "a custom rule's caller")
     replacements = {id(old): new for old, new in zip(captured, values, strict=True)}
+    token = REPLACING.set(REPLACING.get().union(replacements))
+    try:
+        program, used = record(fun, args, "a custom rule's caller")
+    finally:
+        REPLACING.reset(token)
     return program(*[replacements.get(id(x), x) for x in used], *args)

@@ -27,7 +27,7 @@ class Emitter:
         self.functions: list[str] = []
         self.namespace: dict[str, Any] = {"np": np}
         self.names: dict[Any, str] = {}
-        self.counters = {prefix: itertools.count(1) for prefix in ("c", "v", "body", "function")}
+        self.counters = {prefix: itertools.count(1) for prefix in ("c", "v", "body", "helper")}
         self.reserved: set[str] = set()
 
     def new_name(self, prefix: str) -> str:
@@ -55,10 +55,10 @@ class Emitter:
             return self.function(value, self.new_name("body"))
         if isinstance(value, tuple):
             return f"({', '.join(map(self.setting, value))}{',' * (len(value) == 1)})"
-        if isinstance(value, np.dtype):
+        if isinstance(value, np.dtype) and value.kind != "V":
             return f"np.{value}"
-        if callable(value):
-            name = self.new_name("function")
+        if not isinstance(value, int | str | slice | None):
+            name = self.new_name("helper")
             self.namespace[name] = value
             return name
         return repr(value)
@@ -81,29 +81,35 @@ class Emitter:
         """Add the definition of a function that runs `program`, and return its name."""
         program = simplify(program)
         arguments = arguments or [self.new_name("v") for _ in program.inputs]
+        kept = set(arguments)  # the caller holds these anyway
         self.names.update(zip(program.inputs, arguments, strict=True))
         lines = wrapped(f"def {name}(", arguments, "):", "")
         writable = private_buffers(program)
+        vacant: list[str] = []  # names of large dead arrays: assigning to one frees the array
         for equation, dead in zip(program.equations, program.last_uses, strict=True):
             large = [var for var in dead if math.prod(var.shape) >= LARGE]
             spare = reusable(equation, [var for var in large if var in writable])
-            if spare is None:
-                line = self.assignment(equation)
-            else:
-                target = self.names[equation.outputs[0]] = self.names[spare]
-                operands = ", ".join(map(self.use, equation.inputs))
-                line = f"np.{equation.primitive.evaluate.__name__}({operands}, out={target})"
+            vacant += [
+                self.names[var]
+                for var in large
+                if var is not spare and var in self.names and self.names[var] not in kept
+            ]
+            line = self.overwriting(equation, spare) if spare else self.assignment(equation, vacant)
             types = ", ".join(map(short_type, equation.outputs))
             lines.append(f"    {line:<44}  # {types}" if types else f"    {line}")
-            if freed := [self.names[var] for var in large if var is not spare]:
-                lines.append(f"    del {', '.join(freed)}")
         lines += wrapped("return [", [self.use(x) for x in program.outputs], "]", "    ")
         self.functions.append("\n".join(lines))
         return name
 
-    def assignment(self, equation: Equation) -> str:
+    def overwriting(self, equation: Equation, spare: Var) -> str:
+        target = self.names[equation.outputs[0]] = self.names[spare]
+        operands = ", ".join(map(self.use, equation.inputs))
+        return f"np.{equation.primitive.evaluate.__name__}({operands}, out={target})"
+
+    def assignment(self, equation: Equation, vacant: list[str]) -> str:
         expression = self.expression(equation)
-        self.names.update((var, self.new_name("v")) for var in equation.outputs)
+        for var in equation.outputs:
+            self.names[var] = vacant.pop() if vacant else self.new_name("v")
         targets = ", ".join(self.names[var] for var in equation.outputs)
         if equation.primitive.multiple_results:
             return f"[{targets}] = {expression}" if targets else expression

@@ -36,7 +36,7 @@ class Dual(Tracer):
     __slots__ = ("primal", "tangent")
 
     def __init__(self, trace: Trace, primal: Array, tangent: Array) -> None:
-        self.trace = trace
+        self.owner = trace
         self.primal = primal
         self.tangent = tangent
         self.shape = primal.shape
@@ -44,8 +44,8 @@ class Dual(Tracer):
         self.weak_type = primal.weak_type
 
     def peek(self, how: str, error: type = ConcretizationTypeError) -> np.ndarray:
-        if self.trace.finished:
-            raise self.trace.escaped()
+        if self.owner.finished:
+            raise self.owner.escaped()
         return self.primal.peek(how, error)
 
 
@@ -79,7 +79,7 @@ class Forward(Trace):
         """Primals and tangents. To this trace, anything but its own tracers is a constant."""
         primals, tangents = [], []
         for x in values:
-            ours = x.trace is self
+            ours = x.owner is self
             primals.append(x.primal if ours else x)
             tangents.append(x.tangent if ours else None)
         return primals, tangents
@@ -93,7 +93,7 @@ def push_forward(
         results = fun(*map(trace.join, primals, tangents))
     if isinstance(fun, Flat) and fun.has_aux:
         fun.aux = tree.map(
-            lambda x: x.primal if isinstance(x, Dual) and x.trace is trace else x, fun.aux
+            lambda x: x.primal if isinstance(x, Dual) and x.owner is trace else x, fun.aux
         )
     return trace.split(results)
 

@@ -5,16 +5,17 @@ are trusted, so `grad` does not pay for this check.
 """
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
-from jax4py.core import Array, Concrete
+from jax4py.core import Array, Concrete, Var
 from jax4py.errors import RuleError
 from jax4py.primitives.callback import callback
 from jax4py.primitives.elementwise import convert
-from jax4py.program import Recorder
+from jax4py.program import Program, Recorder, variables
+from jax4py.transforms.arguments import split
 
 
 class LinearRecorder(Recorder):
@@ -28,7 +29,7 @@ class LinearRecorder(Recorder):
         return super().process(primitive, operands, params)
 
     def check(self, primitive: Any, operands: Sequence[Array], params: dict) -> None:
-        tangents = {i for i, x in enumerate(operands) if x.trace is self}
+        tangents = {i for i, x in enumerate(operands) if x.owner is self}
         if primitive.transpose is None:
             raise not_linear(self.function, f"applies `{primitive}` to a tangent")
         if primitive is convert and params["dtype"].kind != "f":
@@ -50,6 +51,23 @@ class LinearRecorder(Recorder):
             refuse_offset(self.function, x)
         else:
             callback(x, function=functools.partial(refuse_offset, self.function))
+
+
+def apply_linear(rule: Callable, tangents: list[Array], fun: Callable) -> list[list]:
+    """`rule(*tangents)`, which gives [results, their tangents], once it is seen to be linear.
+
+    It is recorded on its own first. There a tangent that happens to be zero is still a tangent.
+    """
+    recorder = LinearRecorder("reverse mode", fun)
+    both = recorder.run(lambda *seeds: sum(rule(*seeds), []), tangents)
+    results, pushed = split(both.outputs, len(both.outputs) // 2)
+    if variables(results):
+        raise not_linear(recorder.function, "makes the result itself depend on a tangent")
+    for x in pushed:
+        if type(x) is not Var:
+            recorder.require_zero(x)
+    linear = Program(both.inputs, both.equations, [x if type(x) is Var else None for x in pushed])
+    return [results, linear(*tangents)]
 
 
 def refuse_offset(name: str, x: Concrete) -> None:

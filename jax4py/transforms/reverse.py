@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from jax4py import dtypes
-from jax4py.core import Array, Concrete, Var, or_zeros
+from jax4py.core import Array, Concrete, Var, or_zeros, running
 from jax4py.errors import ArgumentError, UnsupportedError, entry_point, name_of, transformed
 from jax4py.primitives.elementwise import add
 from jax4py.primitives.shape import sum_to
@@ -40,7 +40,11 @@ def record_linear(
         results[:], pushed = push_forward(fun, primals, wanted, transform)
         return pushed
 
-    return results, Recorder(transform, fun).run(on_tangents, primals)
+    outer, running.linearizing = running.linearizing, True
+    try:
+        return results, Recorder(transform, fun).run(on_tangents, primals)
+    finally:
+        running.linearizing = outer
 
 
 def pull_back(program: Program, cotangents: Tangents, once: bool = False) -> list[Array | None]:

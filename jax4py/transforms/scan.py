@@ -19,8 +19,8 @@ from jax4py.primitives.elementwise import cast, unknown
 from jax4py.primitives.shape import batch_size, move_axis
 from jax4py.program import Program, record, variables
 from jax4py.transforms import bodies
-from jax4py.transforms.arguments import flatten
-from jax4py.transforms.bodies import Flags, knowns, or_var, present, split, spread
+from jax4py.transforms.arguments import flatten, split
+from jax4py.transforms.bodies import Flags, knowns, or_var, present, spread
 
 
 def _evaluate(

@@ -20,7 +20,7 @@ class Batched(Tracer):
     __slots__ = ("stack",)
 
     def __init__(self, trace: Trace, stack: Array) -> None:
-        self.trace = trace
+        self.owner = trace
         self.stack = stack
         self.shape = stack.shape[1:]
         self.dtype = stack.dtype
@@ -50,8 +50,8 @@ class Batching(Trace):
 
     def split(self, values: Sequence[Any]) -> tuple[list[Array], list[bool]]:
         """The arrays, and which have a batch axis. The others are shared by all examples."""
-        stacks = [x.stack if x.trace is self else x for x in values]
-        return stacks, [x.trace is self for x in values]
+        stacks = [x.stack if x.owner is self else x for x in values]
+        return stacks, [x.owner is self for x in values]
 
 
 def run_batched(

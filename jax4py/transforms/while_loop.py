@@ -19,8 +19,8 @@ from jax4py.primitives.reduce import reduce_max
 from jax4py.primitives.shape import batch_size
 from jax4py.program import Program, record
 from jax4py.transforms import bodies
-from jax4py.transforms.arguments import Flat
-from jax4py.transforms.bodies import Flags, present, split, spread
+from jax4py.transforms.arguments import Flat, split
+from jax4py.transforms.bodies import Flags, present, spread
 from jax4py.transforms.cond import per_example, stand_ins
 from jax4py.transforms.scan import record_step, scan
 

@@ -1,0 +1,144 @@
+"""custom_vjp: the user's rule takes the place of the transposed JVP.
+
+The engine differentiates only forwards, so the rule is dressed as a JVP. Its linear part is one
+primitive, `custom_pullback`, which has a transpose (the user's rule) but cannot be evaluated.
+Recording and transposing it works. Forward mode, which would evaluate it, is refused.
+"""
+
+from collections.abc import Callable
+from typing import Any, NoReturn
+
+from jax4py import tree
+from jax4py.core import Array, Call, Var, or_zeros
+from jax4py.errors import RuleError
+from jax4py.primitives.shape import all_batched, batch_size
+from jax4py.transforms.arguments import (
+    checked_tangent,
+    flatten,
+    is_float,
+)
+from jax4py.transforms.bodies import stacked
+from jax4py.transforms.closures import call_replacing
+from jax4py.transforms.custom import Custom, Invocation, batch_axes, checked_pair
+from jax4py.transforms.forward import Tangents
+from jax4py.transforms.vmap import vmap
+
+
+def _refuse_forward_mode(*_: Any, name: str, **params: Any) -> NoReturn:
+    raise RuleError(
+        f"`{name}` has a custom_vjp rule, which only pulls cotangents back, so forward mode "
+        "(jvp, jacfwd) cannot pass through it.\n"
+        "Use grad, vjp or jacrev, or give it a custom_jvp rule, which serves both modes."
+    )
+
+
+def _pullback_transpose(
+    cotangents: list, *operands: Any, backward: Callable, saved: int, name: str, types: tuple
+) -> list:
+    return [None] * saved + backward(list(operands[:saved]), list(map(or_zeros, cotangents, types)))
+
+
+def _pullback_batch(
+    operands: list, mapped: list[bool], backward: Callable, saved: int, name: str, types: tuple
+) -> tuple:
+    # A shared input's tangent is repeated, which transposes to summing over the examples.
+    size = batch_size(operands, mapped)
+    results = custom_pullback(
+        *operands[:saved],
+        *all_batched(operands, mapped)[saved:],
+        backward=vmap(backward, in_axes=(batch_axes(mapped[:saved]), 0), axis_size=size),
+        saved=saved,
+        name=name,
+        types=tuple(stacked(x, size) for x in types),
+    )
+    return results, [True] * len(results)
+
+
+# Its operands are `saved` residuals, then the tangents.
+custom_pullback = Call(
+    "custom_pullback",
+    _refuse_forward_mode,
+    result_type=lambda *operands, types, **params: types,
+    jvp=_refuse_forward_mode,
+    transpose=_pullback_transpose,
+    batch=_pullback_batch,
+)
+
+
+class custom_vjp(Custom):
+    """Give a function your own reverse rule. Forward mode is then refused.
+
+    >>> clip_gradient = custom_vjp(lambda x: x)
+    >>> clip_gradient.defvjp(lambda x: (x, None), lambda _, g: (jnp.clip(g, -1, 1),))
+    >>> print(grad(lambda x: 5 * clip_gradient(x))(3.0))
+    1.0
+    """
+
+    definer = "defvjp"
+
+    def defvjp(self, fwd: Callable, bwd: Callable) -> None:
+        """Set the rule.
+
+        `fwd(*args)` gives (result, residuals). `bwd(*nondiff_args, residuals, cotangent)` gives a
+        tuple with one cotangent for each argument.
+        """
+        self.rules = (fwd, bwd)
+
+    @staticmethod
+    def differentiate(call: Invocation, outer: list, primals: list, tangents: Tangents) -> tuple:
+        fwd, bwd = call.rules
+        in_types = [Var.like(x) for x in primals]
+        wanted = [i for i, tangent in enumerate(tangents) if tangent is not None]
+        saved_structure: Any = None
+
+        def flat_fwd(*arrays: Array) -> list[Array]:
+            nonlocal saved_structure
+            pair = fwd(*call.arguments(arrays))
+            result, residuals = checked_pair(pair, call.name, "(result, residuals)")
+            saved, saved_structure = flatten(residuals)
+            return call.flat_results(result) + saved
+
+        def flat_bwd(*arrays: Array) -> list[Array]:
+            residuals = saved_structure.unflatten(arrays[: saved_structure.num_leaves])
+            cotangent = call.out_structure.unflatten(arrays[saved_structure.num_leaves :])
+            pulled = _cotangent_leaves(
+                bwd(*call.fixed.values(), residuals, cotangent), call, in_types
+            )
+            return [or_zeros(pulled[i], in_types[i]) for i in wanted]
+
+        def backward(saved: list[Array], cotangents: list[Array]) -> list[Array]:
+            count = len(call.captured)
+            return call_replacing(
+                flat_bwd, saved[count:] + cotangents, call.captured, saved[:count]
+            )
+
+        both = call_replacing(flat_fwd, primals, call.captured, outer)
+        count = call.out_structure.num_leaves
+        results, saved = both[:count], outer + both[count:]
+        if not wanted:
+            return results, [None] * count
+        pushed = custom_pullback(
+            *saved,
+            *[tangents[i] for i in wanted],
+            backward=backward,
+            saved=len(saved),
+            name=call.name,
+            types=tuple(map(Var.like, results)),
+        )
+        return results, [tangent if is_float(tangent) else None for tangent in pushed]
+
+
+def _cotangent_leaves(pulled: Any, call: Invocation, in_types: list[Var]) -> list[Array | None]:
+    """Check what a backward rule returned. None stands for a whole subtree of zeros."""
+    arguments = call.structure.unflatten(in_types)
+    if not isinstance(pulled, tuple | list) or len(pulled) != len(arguments):
+        raise RuleError(
+            f"The backward rule for `{call.name}` must return a tuple of {len(arguments)}: one "
+            "cotangent for each argument.\nFor one argument, mind the comma: return (cotangent,)."
+        )
+    spread = tree.broadcast(tuple(pulled), arguments, is_leaf=lambda x: x is None)
+    what = f"cotangent from the backward rule for `{call.name}`"
+    return [
+        None if leaf is None else checked_tangent(leaf, x, what, "its argument", RuleError)
+        for leaf, x in zip(call.structure.flatten_up_to(spread), in_types, strict=True)
+    ]

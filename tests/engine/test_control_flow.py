@@ -1,0 +1,138 @@
+"""cond, scan and while_loop under the transforms, and printing from inside them."""
+
+import numpy as np
+import pytest
+
+import jax4py as jax
+import jax4py.numpy as jnp
+from jax4py import lax
+from tests.engine.helpers import like_jax
+
+X = np.array([0.5, -1.5, 2.0], np.float32)
+
+
+@like_jax
+def test_while_loop_in_forward_mode_and_with_a_batched_test(jax, jnp):
+    def root(a, start):
+        def step(state):
+            x, steps = state
+            return (x + a / x) / 2, steps + 1
+
+        return jax.lax.while_loop(lambda s: jnp.abs(s[0] ** 2 - a) > 1e-3, step, (start, 0))
+
+    a = jnp.array([1.0, 2.0, 90.0])
+    second = jax.jacfwd(jax.jacfwd(lambda a: root(a, 1.0)[0]))
+    nested = jax.vmap(jax.vmap(root, (0, None)), (None, 0))
+    return root(2.0, 1), nested(a, a), jax.jit(jax.vmap(second))(a)
+
+
+@like_jax
+def test_a_loop_whose_test_is_shared_keeps_its_counter_unbatched(jax, jnp):
+    def f(x, n):
+        return jax.lax.while_loop(lambda s: s[0] < n, lambda s: (s[0] + 1, s[1] * x), (0, 1.0))
+
+    def looped(x, n):
+        return jax.lax.fori_loop(0, n, lambda i, c: c * x + i, 0)
+
+    unbatched = jax.vmap(f, (0, None), (None, 0))(X, 3)
+    return unbatched, jax.vmap(looped)(X, jnp.arange(3)), jax.lax.fori_loop(4, 2, lambda i, c: i, 9)
+
+
+@like_jax
+def test_grad_passes_a_while_loop_that_it_need_not_differentiate(jax, jnp):
+    def f(x):
+        grown = jax.lax.while_loop(lambda c: c < 10, lambda c: c * x, x)
+        return x * jax.lax.stop_gradient(grown)
+
+    return jax.grad(f)(2.0), jax.grad(jax.jit(f))(2.0)
+
+
+@like_jax
+def test_the_branch_not_taken_leaves_no_nan(jax, jnp):
+    def closed(x):
+        return jax.lax.cond(x > 0, lambda: jnp.sqrt(x), lambda: x * 2)
+
+    x = jnp.array([0.0, -1.0, 4.0])
+    each = jax.vmap(jax.grad(closed))(x)
+    return jax.grad(closed)(0.0), each, jax.grad(lambda x: jax.vmap(closed)(x).sum())(x)
+
+
+@like_jax
+def test_an_index_guarded_by_a_branch_or_a_loops_test_is_never_out_of_range(jax, jnp):
+    table = jnp.array([1.0, 2.0, 4.0])
+
+    def guarded(i):
+        return jax.lax.cond(i < 3, lambda: table[i], lambda: -1.0)
+
+    def total(i):
+        return jax.lax.while_loop(
+            lambda s: s[0] < 3, lambda s: (s[0] + 1, s[1] + table[s[0]]), (i, 0.0)
+        )
+
+    places = jnp.array([0, 2, 7])
+    batched = jax.vmap(guarded)(places), jax.vmap(guarded)(places + 5), jax.vmap(total)(places)
+    return guarded(jnp.array(7)), jax.jit(lambda: guarded(places[2]))(), batched
+
+
+@like_jax
+def test_scan_over_trees_keys_and_nothing(jax, jnp):
+    def step(carry, row):
+        key, subkey = jax.random.split(carry["key"])
+        x = carry["x"] * row["a"] + jax.random.normal(subkey) + jax.random.uniform(row["key"])
+        return {"key": key, "x": x}, (x, None, x > 0)
+
+    def run(x, a):
+        rows = {"a": a, "key": jax.random.split(jax.random.key(1), 3)}
+        last, ys = jax.lax.scan(step, {"key": jax.random.key(0), "x": x}, rows, reverse=True)
+        return last["x"], ys
+
+    gradient = jax.vmap(jax.grad(run, (0, 1), has_aux=True), (0, None))(X, X)
+    return gradient, jax.lax.scan(lambda c, _: (c + 1, c), 0, None, length=3)
+
+
+@like_jax
+def test_tangents_and_batch_axes_spread_through_a_carry(jax, jnp):
+    def f(x):
+        def step(carry, _):
+            a, b, c, unrelated = carry
+            return (a, a * 2, b + c, jnp.sqrt(unrelated)), c
+
+        return jax.lax.scan(step, (x, 0.0, 1.0, 0.0), length=4)
+
+    return jax.jacrev(f)(1.0), jax.jacfwd(f)(1.0), jax.vmap(f, out_axes=((0, 0, 0, None), 1))(X)
+
+
+def test_empty_batches():
+    def f(x):
+        x = lax.cond(x > 0, jnp.sin, jnp.cos, x)
+        return lax.while_loop(lambda c: c < 5, lambda c: c + 1, x)
+
+    assert jax.vmap(f)(jnp.zeros(0)).shape == (0,)
+
+
+@pytest.mark.parametrize("transform", [lambda f: f, jax.grad])
+def test_a_long_loop_has_a_plan_no_longer_than_a_short_one(transform):
+    def lines(steps):
+        def f(x):
+            x = lax.scan(lambda c, u: (jnp.sin(c) + u, c), x, jnp.ones(steps))[0]
+            return lax.fori_loop(0, steps, lambda i, c: jnp.cos(c), x)
+
+        return len(jax.jit(transform(f)).plan(1.0).splitlines())
+
+    assert lines(10_000) == lines(10)
+
+
+def test_debug_print_runs_on_every_call_once_and_only_where_it_is_reached(capsys):
+    def f(x):
+        def step(c, _):
+            jax.debug.print("step {:.0f}", c)
+            return c * x, None
+
+        lax.cond(x > 0, lambda: jax.debug.print("{word}", word="positive"), lambda: None)
+        return lax.scan(step, x, length=2)[0]
+
+    jitted = jax.jit(jax.grad(f))
+    assert [jitted(2.0), jitted(-3.0)] == [12, 27]
+    assert capsys.readouterr().out == "positive\nstep 2\nstep 4\nstep -3\nstep 9\n"
+    jax.vmap(lambda x: jax.debug.print("{}", x))(jnp.arange(2))
+    assert capsys.readouterr().out == "0\n1\n"
