@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
-PATIENCE_MS = 240_000
+PATIENCE_MS = 120_000
 
 
 class CountingHandler(SimpleHTTPRequestHandler):
@@ -41,7 +41,7 @@ class Visit:
 
     def open(self, name):
         """Load the page afresh, which also starts a new kernel."""
-        self.page.goto(f"{self.url}lab/index.html?reset&path={name}")
+        self.page.goto(f"{self.url}lab/index.html?path={name}")
         self.notebook.locator(".jp-CodeCell").first.wait_for()
         self.notebook.locator(".jp-Toolbar-kernelName", has_text="Pyodide").wait_for()
 

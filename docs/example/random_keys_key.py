@@ -1,0 +1,95 @@
+"""The answer key of the lesson on random keys.
+
+No formula needs the generator's own stream: a draw is either an input, or is only counted.
+"""
+
+import numpy as np
+
+from grader import Key, Mistake
+
+key = Key("random_keys", "Random numbers without hidden state")
+
+HIDDEN_STATE = Mistake(
+    "hidden state",
+    "A draw depends on its key alone. Nothing moves on between calls, as it does in `np.random`.",
+)
+
+key.reference(
+    "sample", "A shifted and scaled draw", lambda mean, scale, noise: mean + scale * noise
+)
+
+key.prediction(
+    "same_key",
+    "One key, three draws",
+    "How many different numbers are among the three draws?",
+    lambda: 1,
+    explanation="The same key gives the same number. Drawing neither changes a key nor uses it up.",
+    mistakes=[HIDDEN_STATE.giving(lambda: 3)],
+)
+
+key.reference("split", "Different numbers from split keys", lambda count: count)
+
+key.prediction(
+    "batch",
+    "One draw for each key",
+    "What is the shape of the result?",
+    lambda count, size: (count, size),
+    explanation=lambda count, size: (
+        f"`vmap` stacks one row for each of the {count} keys, and each row has {size} numbers."
+    ),
+    mistakes=[
+        Mistake(
+            "key axis last",
+            "`vmap` puts the mapped axis first.",
+            lambda count, size: (size, count),
+        )
+    ],
+)
+
+key.prediction(
+    "slope",
+    "The gradient through a draw",
+    "What is the gradient with respect to `mean`?",
+    lambda size: size,
+    explanation=lambda size: (
+        "The key fixes the noise, so it is a constant. Raising the mean by 1 raises each of the "
+        f"{size} entries by 1."
+    ),
+    mistakes=[
+        Mistake(
+            "random taken for flat",
+            "The noise does not depend on `mean`, but the sample does.",
+            lambda: 0,
+        ),
+        Mistake("sum taken for mean", "`total` adds the entries up.", lambda: 1),
+    ],
+)
+
+
+def count_different_draws(function, jax, count, seeds):
+    """Call the student's function twice with each seed's key."""
+    rows = []
+    for seed in 2 * list(range(seeds)):
+        rows += list(
+            function(lambda key: jax.random.normal(key, (3,)), jax.random.key(seed), count)
+        )
+    return len(np.unique(np.array(rows), axis=0))
+
+
+key.exercise(
+    "draw_many",
+    "Several independent draws",
+    lambda count, seeds: count * seeds,
+    inputs=lambda rng: {"count": int(rng.integers(7, 12)), "seeds": int(rng.integers(2, 7))},
+    run=count_different_draws,
+    setting="counting the different draws in two calls with each seed's key",
+    hints=[
+        "Each call of `draw` needs a key of its own.",
+        "`jax.random.split(key, count)` gives that many, and you can loop over them.",
+    ],
+    mistakes=[
+        Mistake("key reused", "Every draw got the same key. Split it first.", lambda seeds: seeds),
+        Mistake("key ignored", "Make your keys from the `key` argument.", lambda count: count),
+        HIDDEN_STATE.giving(lambda count, seeds: 2 * count * seeds),
+    ],
+)
