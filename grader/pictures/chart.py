@@ -16,7 +16,7 @@ MOST_POINTS = 300
 LARGEST = 1e300
 
 #: A corner list for each series' marker, so that lines differ by more than colour.
-MARKERS = (
+MARKERS: tuple[list[Point], ...] = (
     [],
     [(-3, -3), (3, -3), (3, 3), (-3, 3)],
     [(0, -4.5), (4.5, 3.5), (-4.5, 3.5)],

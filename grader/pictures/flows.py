@@ -8,6 +8,7 @@ import numpy as np
 
 import jax4py as jax
 import jax4py.numpy as jnp
+from grader.pictures.leaves import is_float
 
 #: Which leaf of a tree a node stands for, and which entry of it (None for the whole leaf).
 Place = tuple[int, int | None]
@@ -19,7 +20,7 @@ class Node:
 
     name: str
     value: Any
-    #: The operation in terms of its parents' names, such as `u × v`.
+    #: The operation in terms of its parents' names, such as `u * v`.
     formula: str = ""
     parents: list[int] = field(default_factory=list)
     #: Takes the parents' values and returns this node's.
@@ -75,12 +76,8 @@ def _shares(nodes: list[Node], node: Node, cotangent: Any) -> dict[int, Any]:
     return dict(zip(moving, pullback(cotangent), strict=True))
 
 
-def _is_float(node: Node) -> bool:
-    return bool(node.value.dtype.kind == "f")
-
-
 def _differentiable_parents(nodes: list[Node], node: Node) -> list[int]:
-    return [i for i in node.parents if _is_float(node) and _is_float(nodes[i])]
+    return [i for i in node.parents if is_float(node.value) and is_float(nodes[i].value)]
 
 
 def _local(nodes: list[Node], node: Node, moving: list[int]) -> Callable[..., Any]:
@@ -94,11 +91,11 @@ def _local(nodes: list[Node], node: Node, moving: list[int]) -> Callable[..., An
 
 
 def _zero(node: Node) -> Any:
-    return jnp.zeros_like(node.value) if _is_float(node) else None
+    return jnp.zeros_like(node.value) if is_float(node.value) else None
 
 
 def _part(leaves: list[Any], place: Place, node: Node) -> Any:
-    if not _is_float(node):
+    if not is_float(node.value):
         return None
     leaf, entry = place
     whole = np.asarray(leaves[leaf])

@@ -1,11 +1,13 @@
 """An operation, written the way a student would write it."""
 
+from typing import Any
+
 from jax4py.core import Shape
 
 INFIX = {
     "add": "+",
     "subtract": "−",
-    "multiply": "×",
+    "multiply": "*",
     "divide": "/",
     "power": "^",
     "matmul": "@",
@@ -44,8 +46,8 @@ def formula(operation: str, operands: list[str]) -> str:
 def suffix(operation: str, params: dict, before: Shape, after: Shape) -> str:
     """What follows an array's name to show that its entries were moved, such as `.T`."""
     if operation == "slice":
-        parts = zip(params["slices"], before, strict=False)
-        return f"[{', '.join(_slice(part, size) for part, size in parts)}]"
+        parts = list(map(_index, params["slices"]))
+        return "" if set(parts) <= {":"} else f"[{', '.join(parts)}]"
     if operation == "transpose":
         return ".T" if len(before) == 2 else f".transpose{params['axes']}"
     if operation == "reshape" and _without_ones(before) != _without_ones(after):
@@ -59,10 +61,8 @@ def _without_ones(shape: Shape) -> list[int]:
     return [size for size in shape if size != 1]
 
 
-def _slice(part: slice, size: int) -> str:
-    picked, whole = range(size)[part], range(size)[:: part.step]
-    if len(picked) == 1:
-        return str(picked[0])
-    start = "" if picked.start == whole.start else picked.start
-    stop = "" if picked.stop == whole.stop else picked.stop
-    return f"{start}:{stop}" + ("" if picked.step == 1 else f":{picked.step}")
+def _index(part: Any) -> str:
+    if not isinstance(part, slice):
+        return str(part)
+    bounds = ["" if bound is None else str(bound) for bound in (part.start, part.stop, part.step)]
+    return ":".join(bounds[:2] if part.step in (None, 1) else bounds)

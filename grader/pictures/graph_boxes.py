@@ -24,11 +24,12 @@ from grader.pictures.canvas import (
 from grader.pictures.figure import Control, Figure, show
 from grader.pictures.flows import Node
 from grader.pictures.labels import count, function_name, number, numbers, shorten
-from grader.pictures.layers import MOST_IN_A_ROW, assign_centres, assign_rows
+from grader.pictures.layers import BOX_HEIGHT, MOST_IN_A_ROW, Layout
 from grader.pictures.recording import record
 
 MOST_OPERATIONS = 14
-BOX_HEIGHT = 70
+GAP = 36
+GAP_WITH_SLOPES = 76
 STRIP_HEIGHT = 24
 
 
@@ -143,26 +144,21 @@ def _value(node: Node) -> str:
 
 
 def _draw(name: str, nodes: list[Node], boxes: list[Box], both: list[Flow], flow: Flow) -> Figure:
-    widths: list[float] = []
+    widths = []
     for box in boxes:
         texts = [box.title]
         if box.node is not None:
             # Wide enough for either flow, so that switching moves nothing.
             texts += [_value(nodes[box.node]), *(_strip(each, box.node) for each in both)]
         widths.append(2 * round(max(110, *map(text_width, texts)) / 2) + 20)
-    parents = [box.parents for box in boxes]
     outputs = {i for i, box in enumerate(boxes) if box.node is not None and nodes[box.node].output}
-    ends = outputs - {parent for above in parents for parent in above}
-    rows = assign_rows(parents, ends)
-    centres = assign_centres(parents, rows, widths)
-    gap = 76 if any(box.slopes for box in boxes) else 36
-    pitch = BOX_HEIGHT + gap
+    gaps = [GAP_WITH_SLOPES if box.slopes else GAP for box in boxes]
+    layout = Layout([box.parents for box in boxes], outputs, widths, gaps)
 
     canvas = Canvas()
-    _draw_edges(canvas, boxes, rows, centres, widths, pitch, flow)
+    _draw_edges(canvas, boxes, layout, flow)
     for index, box in enumerate(boxes):
-        left = centres[index, rows[index]] - widths[index] / 2
-        _draw_box(canvas, left, rows[index] * pitch, widths[index], box, nodes, flow)
+        _draw_box(canvas, *layout.corner(index), widths[index], box, nodes, flow)
     listed = "; ".join(
         box.title
         if box.node is None
@@ -189,51 +185,22 @@ def _draw_box(
     canvas.text(middle, strip_top + STRIP_HEIGHT / 2, words, flow.hue.strong, bold=True)
 
 
-def _draw_edges(
-    canvas: Canvas,
-    boxes: list[Box],
-    rows: list[int],
-    centres: dict[tuple[int, int], float],
-    widths: list[float],
-    pitch: int,
-    flow: Flow,
-) -> None:
-    # The slots that each slot is joined to, in the rows below and above it.
-    below, above = defaultdict(set), defaultdict(set)
-    for child, box in enumerate(boxes):
-        for parent in box.parents:
-            route = [(parent, row) for row in range(rows[parent], rows[child])]
-            for upper, lower in zip(route, [*route[1:], (child, rows[child])], strict=True):
-                below[upper].add(lower)
-                above[lower].add(upper)
-
-    def is_box(slot: tuple[int, int]) -> bool:
-        return rows[slot[0]] == slot[1]
-
-    def port(slot: tuple[int, int], others: set[tuple[int, int]], other: tuple[int, int]) -> float:
-        """Edges meet a box at separate points, in the order of their far ends."""
-        if not is_box(slot):
-            return centres[slot]
-        spacing = min(56, widths[slot[0]] / len(others))
-        rank = sorted(others, key=centres.__getitem__).index(other)
-        return centres[slot] + spacing * (rank - (len(others) - 1) / 2)
-
+def _draw_edges(canvas: Canvas, boxes: list[Box], layout: Layout, flow: Flow) -> None:
     colour = flow.hue.strong
     labels = []
-    for upper, lower in sorted((slot, end) for slot in below for end in below[slot]):
-        x1, y1 = port(upper, below[upper], lower), upper[1] * pitch + BOX_HEIGHT
-        x2, y2 = port(lower, above[lower], upper), lower[1] * pitch
+    for link in layout.links():
+        (x1, y1), (x2, y2) = link.start, link.end
         # The curve ends early to leave a straight stretch for the slope's label.
-        bend_end = y2 - (30 if pitch - BOX_HEIGHT > 50 else 8)
-        canvas.line([(x1, y1 if is_box(upper) else y1 - BOX_HEIGHT), (x1, y1 + 8)], colour, 1.5)
+        bend_end = y2 - (30 if y2 - y1 > GAP else 8)
+        canvas.line([(x1, y1 if link.leaves_box else y1 - BOX_HEIGHT), (x1, y1 + 8)], colour, 1.5)
         canvas.curve((x1, y1 + 8), (x2, bend_end), colour, 1.5)
         canvas.line([(x2, bend_end), (x2, y2)], colour, 1.5)
-        if flow.forward and is_box(lower):
+        if flow.forward and link.child is not None:
             canvas.arrow((x2, y2 - 9), (x2, y2), colour)
-        if not flow.forward and is_box(upper):
+        if not flow.forward and link.leaves_box:
             canvas.arrow((x1, y1 + 9), (x1, y1), colour)
-        if is_box(lower) and upper[0] in boxes[lower[0]].slopes:
-            labels.append((x2, y2 - 21, f"× {_factor(boxes[lower[0]].slopes[upper[0]])}"))
+        if link.child is not None and link.parent in boxes[link.child].slopes:
+            labels.append((x2, y2 - 21, f"× {_factor(boxes[link.child].slopes[link.parent])}"))
     for x, y, words in labels:
         width = round(text_width(words, 13)) + 6
         canvas.box(x - width / 2, y - 8, width, 16, PAPER, "none", rx=4)
@@ -247,11 +214,10 @@ def _factor(value: float) -> str:
 def _caption(nodes: list[Node], boxes: list[Box], flow: Flow) -> str:
     if flow.problem:
         return f"No {flow.noun} can be followed through this function: {flow.problem}"
-    way = "down from the inputs" if flow.forward else "up from the outputs"
-    if not any(box.slopes for box in boxes):
-        return f"{flow.noun.capitalize()}s flow {way}, through each operation's own derivative."
-    rule = "times each arrow's slope, and add where arrows meet"
-    return f"{flow.noun.capitalize()}s flow {way}, {rule}.{_worked_sum(boxes, flow)}"
+    way = "Going down" if flow.forward else "Going up"
+    if any(np.size(node.value) > 1 for node in nodes):
+        return f"{way}, each operation applies its own derivative to the {flow.noun}s it is given."
+    return f"{way}, multiply by each slope and add where arrows meet.{_worked_sum(boxes, flow)}"
 
 
 def _worked_sum(boxes: list[Box], flow: Flow) -> str:

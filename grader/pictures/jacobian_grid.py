@@ -11,7 +11,7 @@ import jax4py.numpy as jnp
 from grader.pictures.canvas import BLUE, INK, MUTED, ORANGE, PAPER, RULE, Canvas, Hue, text_width
 from grader.pictures.figure import Control, Figure, show
 from grader.pictures.labels import count, entry_name, number, numbers, shorten
-from grader.pictures.leaves import InputNames, leaf_names
+from grader.pictures.leaves import InputNames, is_float, leaf_names, require_a_float
 
 #: The most rows, and the most columns, that are computed and drawn.
 MOST = 8
@@ -43,11 +43,12 @@ def jacobian(f: Callable[..., Any], *args: Any, names: Sequence[str] | None = No
 
 def measure(f: Callable[..., Any], args: tuple[Any, ...], names: Sequence[str] | None) -> Corner:
     """One pullback for each row drawn, so a Jacobian too large to hold is never built."""
+    require_a_float(args)
     input_name = InputNames(f, args, names)
     result, pullback = jax.vjp(f, *args)
     outputs, structure = jax.tree.flatten(result)
     inputs = jax.tree.leaves(args)
-    shape = (sum(map(np.size, outputs)), sum(map(np.size, inputs)))
+    shape = (sum(_sizes(outputs)), sum(_sizes(inputs)))
     entries = np.zeros((min(shape[0], MOST), min(shape[1], MOST)))
     output_places = _first_entries(outputs)
     input_places = _first_entries(inputs)
@@ -63,9 +64,14 @@ def measure(f: Callable[..., Any], args: tuple[Any, ...], names: Sequence[str] |
     return Corner(entries, list(map(shorten, down)), list(map(shorten, across)), shape)
 
 
+def _sizes(leaves: list[Any]) -> list[int]:
+    """Integers, such as class labels, get no rows or columns."""
+    return [np.size(leaf) if is_float(leaf) else 0 for leaf in leaves]
+
+
 def _first_entries(leaves: list[Any]) -> list[tuple[int, int]]:
     """Which leaf each drawn entry is in, and where."""
-    places = [(i, at) for i, leaf in enumerate(leaves) for at in range(min(np.size(leaf), MOST))]
+    places = [(i, at) for i, size in enumerate(_sizes(leaves)) for at in range(min(size, MOST))]
     return places[:MOST]
 
 
@@ -106,8 +112,6 @@ def _draw(corner: Corner, kind: str, lit: int) -> Figure:
         y = top + lit * CELL_HEIGHT
         canvas.box(left, y, right - left, CELL_HEIGHT, "none", hue.strong, stroke_width=2.5)
         _draw_weights(canvas, right, top, rows, lit)
-    # The same size in both views, so that the page holds still.
-    canvas.reach(right + 2 * STRIP + 40, bottom + 2 * STRIP)
     return Figure(canvas, _caption(corner, kind, lit), _alt(corner, kind, lit))
 
 
@@ -143,12 +147,12 @@ def _caption(corner: Corner, kind: str, lit: int) -> str:
     if kind == "column":
         caption = (
             f"One jvp gives one column: how every output responds to {corner.inputs[lit]}. "
-            f"The whole Jacobian takes {count(columns, 'such sweep')}."
+            f"The grid takes {count(columns, 'sweep')}."
         )
     else:
         caption = (
             f"One vjp gives one row: how {corner.outputs[lit]} responds to every input. "
-            f"The whole Jacobian takes {count(rows, 'such sweep')}."
+            f"The grid takes {count(rows, 'sweep')}."
         )
     if corner.full_shape != corner.entries.shape:
         caption += f" This is the top left corner of its {rows:,} × {columns:,} entries."

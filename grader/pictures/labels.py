@@ -28,15 +28,15 @@ def number(value: float) -> str:
     return sign + digits
 
 
-def numbers(array: Any, most: int = 4) -> str:
+def numbers(array: Any, most: int = 5) -> str:
     """A scalar, a short array in full, the start of a long vector, or else just the shape."""
     array = np.asarray(array)
     if array.ndim == 0:
         return number(float(array))
     if array.ndim > 1 and not 0 < array.size <= most:
-        return f"{' × '.join(map(str, array.shape))} array"
+        return f"of shape {array.shape}"
     if len(array) > most:
-        start = ", ".join(numbers(entry) for entry in array[: most - 2])
+        start = ", ".join(numbers(entry) for entry in array[:2])
         return f"[{start}, … {len(array)} in all]"
     return f"[{', '.join(numbers(entry, most) for entry in array)}]"
 

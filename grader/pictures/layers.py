@@ -1,69 +1,125 @@
 """Lay a graph out in rows, top to bottom, so that no edge passes behind a box.
 
 An edge that skips a row gets a narrow lane there. Each row is then ordered by where its
-neighbours are, which removes most crossings.
+neighbours above are, which removes most crossings.
 """
 
 import itertools
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from statistics import fmean
+from typing import NamedTuple
+
+from grader.pictures.canvas import Point
 
 MOST_IN_A_ROW = 5
-GAP = 24
+BOX_HEIGHT = 70
+SIDE_GAP = 24
+PORT_SPACING = 60
 
-#: A node and a row: the node's own box, or a lane for the edges that leave it.
-Slot = tuple[int, int]
+
+class Slot(NamedTuple):
+    """A place in a row: a node's own box, or a lane for the edges that leave that node."""
+
+    node: int
+    row: int
 
 
-def assign_rows(parents: list[list[int]], last: set[int]) -> list[int]:
-    """The row of each node. Parents come before their children, and `last` sink to the bottom."""
+class Link(NamedTuple):
+    """The part of an edge between two neighbouring rows."""
+
+    start: Point
+    end: Point
+    parent: int
+    #: The box that it ends at, or None if it goes on down a lane.
+    child: int | None
+    leaves_box: bool
+
+
+class Layout:
+    """Parents must come before their children. `gaps` is the room that each box needs above it."""
+
+    def __init__(
+        self, parents: list[list[int]], outputs: set[int], widths: list[int], gaps: list[int]
+    ) -> None:
+        self._widths = widths
+        self._rows = _assign_rows(parents, outputs)
+        self._above: dict[Slot, set[Slot]] = defaultdict(set)
+        self._below: dict[Slot, set[Slot]] = defaultdict(set)
+        for node, row in enumerate(self._rows):
+            for parent in parents[node]:
+                lanes = [Slot(parent, lane) for lane in range(self._rows[parent], row)]
+                for upper, lower in itertools.pairwise([*lanes, Slot(node, row)]):
+                    self._above[lower].add(upper)
+                    self._below[upper].add(lower)
+        self._centres = self._assign_centres()
+        self._tops = [0]
+        for row in range(1, max(self._rows) + 1):
+            gap = max(gap for gap, at in zip(gaps, self._rows, strict=True) if at == row)
+            self._tops.append(self._tops[-1] + BOX_HEIGHT + gap)
+
+    def corner(self, node: int) -> Point:
+        """The top left of a node's box."""
+        row = self._rows[node]
+        return self._centres[Slot(node, row)] - self._widths[node] / 2, self._tops[row]
+
+    def links(self) -> Iterator[Link]:
+        for upper in sorted(self._below):
+            for lower in sorted(self._below[upper]):
+                x1 = self._port(upper, self._below[upper], lower)
+                x2 = self._port(lower, self._above[lower], upper)
+                start, end = (x1, self._tops[upper.row] + BOX_HEIGHT), (x2, self._tops[lower.row])
+                child = lower.node if self._width(lower) else None
+                yield Link(start, end, upper.node, child, bool(self._width(upper)))
+
+    def _width(self, slot: Slot) -> int:
+        return self._widths[slot.node] if self._rows[slot.node] == slot.row else 0
+
+    def _port(self, slot: Slot, neighbours: set[Slot], neighbour: Slot) -> float:
+        """Edges meet a box at separate points, in the order of their far ends."""
+        spacing = min(PORT_SPACING, self._width(slot) / len(neighbours))
+        rank = sorted(neighbours, key=self._centres.__getitem__).index(neighbour)
+        return self._centres[slot] + spacing * (rank - (len(neighbours) - 1) / 2)
+
+    def _assign_centres(self) -> dict[Slot, float]:
+        slots = sorted({*itertools.starmap(Slot, enumerate(self._rows)), *self._above})
+        last = max(self._rows)
+        centres: dict[Slot, float] = {}
+        for row in range(last + 1):
+            wanted = {
+                slot: fmean([centres[upper] for upper in self._above[slot]] or [0])
+                for slot in slots
+                if slot.row == row
+            }
+            # The inputs and the outputs keep their own order.
+            order = list(wanted) if row in (0, last) else sorted(wanted, key=wanted.__getitem__)
+            edge = 0
+            for slot in order:
+                centres[slot] = edge + self._width(slot) / 2
+                edge += self._width(slot) + SIDE_GAP
+            shift = round(fmean(wanted[slot] - centres[slot] for slot in order))
+            for slot in order:
+                centres[slot] += shift
+        left = min(centre - self._width(slot) / 2 for slot, centre in centres.items())
+        return {slot: centre - left for slot, centre in centres.items()}
+
+
+def _assign_rows(parents: list[list[int]], outputs: set[int]) -> list[int]:
+    """Each node goes in the first row below its parents that has room, and outputs go last."""
     rows = [0] * len(parents)
     filled: Counter[int] = Counter()
 
     def place(node: int, row: int) -> None:
-        while row and filled[row] >= MOST_IN_A_ROW:
+        while filled[row] >= MOST_IN_A_ROW:
             row += 1
         rows[node] = row
         filled[row] += 1
 
+    ends = outputs - {parent for above in parents for parent in above}
     for node, above in enumerate(parents):
-        if node not in last:
+        if node not in ends:
             place(node, max((rows[parent] + 1 for parent in above), default=0))
-    bottom = max(filled, default=-1) + 1
-    for node in sorted(last):
+    bottom = max(filled) + 1
+    for node in sorted(ends):
         place(node, bottom)
     return rows
-
-
-def assign_centres(
-    parents: list[list[int]], rows: list[int], widths: list[float]
-) -> dict[Slot, float]:
-    """The horizontal centre of every box and lane, with the leftmost edge at zero."""
-    slots: dict[int, list[Slot]] = defaultdict(list)
-    above: dict[Slot, list[Slot]] = defaultdict(list)
-    for node, row in enumerate(rows):
-        slots[row].append((node, row))
-        for parent in parents[node]:
-            route = [(parent, lane) for lane in range(rows[parent], row)] + [(node, row)]
-            for upper, lower in itertools.pairwise(route):
-                above[lower].append(upper)
-                if lower not in slots[lower[1]]:
-                    slots[lower[1]].append(lower)
-
-    def width(slot: Slot) -> float:
-        return widths[slot[0]] if rows[slot[0]] == slot[1] else 0
-
-    centres: dict[Slot, float] = {}
-    for row in sorted(slots):
-        wanted = {slot: fmean([centres[s] for s in above[slot]] or [0]) for slot in slots[row]}
-        # The inputs and the outputs keep their own order.
-        order = slots[row] if row in (0, max(slots)) else sorted(wanted, key=wanted.__getitem__)
-        edge = 0.0
-        for slot in order:
-            centres[slot] = edge + width(slot) / 2
-            edge += width(slot) + GAP
-        shift = round(fmean(wanted[slot] - centres[slot] for slot in order))
-        for slot in order:
-            centres[slot] += shift
-    left = min((centre - width(slot) / 2 for slot, centre in centres.items()), default=0)
-    return {slot: centre - left for slot, centre in centres.items()}

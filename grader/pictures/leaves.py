@@ -7,12 +7,23 @@ import numpy as np
 
 from grader.pictures.labels import argument_names, count, entry_name
 from jax4py import tree
+from jax4py.core import as_array
 from jax4py.tree_util import keystr
 
 
 def leaf_names(name: str, value: Any) -> list[str]:
     """Such as `params['w']`, in the order of `tree.leaves`."""
     return [name + keystr(path) for path, _ in tree.leaves_with_path(value)]
+
+
+def is_float(leaf: Any) -> bool:
+    """Only floats have derivatives."""
+    return as_array(leaf).dtype.kind == "f"
+
+
+def require_a_float(args: Sequence[Any]) -> None:
+    if not any(map(is_float, tree.leaves(args))):
+        raise TypeError("Derivatives need an input of floats. Write 3.0 rather than 3.")
 
 
 class InputNames:

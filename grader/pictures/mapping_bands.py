@@ -87,10 +87,10 @@ def _draw(name: str, batch: Batch, out_axis: int) -> Figure:
     )
     if problem:
         canvas.text(
-            0, top + 10, "✕ These axes do not fit", ORANGE.strong, anchor="start", bold=True
+            0, top + 10, "✕ With these axes, vmap fails", ORANGE.strong, anchor="start", bold=True
         )
         caption = problem
-        alt += " These axes do not fit."
+        alt += " With these axes, vmap fails."
     else:
         stacked = [(called, _moved(tiles, out_axis)) for called, tiles in batch.outputs]
         _heading(canvas, top, "3. Stack", "the results")
@@ -167,15 +167,14 @@ def _width(part: Tiles | str) -> int:
 
 def _caption(batch: Batch, out_axis: int) -> str:
     pieces = {(1, 0): "entry", (2, 0): "row", (2, 1): "column"}
-    ways = []
+    parts = []
     for name, tiles in batch.inputs[:MOST_ARRAYS]:
         if tiles.axis is None:
-            ways.append(f"“{name}” goes in whole")
+            parts.append(f"all of “{name}”")
         else:
             piece = pieces.get((len(tiles.shape), tiles.axis), "slice")
-            ways.append(f"“{name}” goes in one {piece} at a time")
-    results = count(batch.size or 0, "result")
-    return f"{', and '.join(ways)}, giving {results} to stack along axis {out_axis}."
+            parts.append(f"one {piece} of “{name}”")
+    return f"Each example gets {' and '.join(parts)}. The results stack along axis {out_axis}."
 
 
 def _in_words(name: str, tiles: Tiles, verb: str) -> str:

@@ -78,7 +78,9 @@ def _draw(sizes: list[tuple[str, list[int]]]) -> Figure:
     canvas = Canvas()
     left = round(max(text_width(name) for name, _ in sizes)) + 12
     scale = BAR_WIDTH / max(1, *(sum(buffers) for _, buffers in sizes))
-    canvas.text(left, 8, "Kept for the reverse pass", anchor="start", bold=True)
+    canvas.text(
+        left, 8, "Kept between the forward pass and the reverse pass", anchor="start", bold=True
+    )
     for row, (name, buffers) in enumerate(sizes):
         hue = HUES[row % len(HUES)]
         top = 34 + row * ROW_HEIGHT
@@ -100,14 +102,11 @@ def _draw(sizes: list[tuple[str, list[int]]]) -> Figure:
 def _caption(sizes: list[tuple[str, list[int]]]) -> str:
     totals = sorted(((sum(buffers), name) for name, buffers in sizes), key=lambda pair: pair[0])
     (least, leanest), (most, fullest) = totals[0], totals[-1]
-    measured = "Measured after the forward pass"
+    measured = "Measured between the passes, not at the peak"
     if len(totals) == 1:
         return f"{measured}: “{fullest}” keeps {in_units(most)}."
     if in_units(least) == in_units(most):
         return f"{measured}: each keeps {in_units(most)}."
     if not least:
         return f"{measured}: “{fullest}” keeps {in_units(most)}, and “{leanest}” keeps nothing."
-    return (
-        f"{measured}: “{fullest}” keeps {number(most / least)} times as much as “{leanest}”. "
-        "The reverse pass needs working memory on top of this."
-    )
+    return f"{measured}: “{fullest}” keeps {number(most / least)} times as much as “{leanest}”."

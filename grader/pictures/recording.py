@@ -6,7 +6,6 @@ output that is only stacked up from them.
 """
 
 import itertools
-import string
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -19,13 +18,15 @@ from grader.pictures.flows import Node, Place
 from grader.pictures.formulas import formula, suffix
 from grader.pictures.labels import entry_name, numbers
 from grader.pictures.layers import MOST_IN_A_ROW
-from grader.pictures.leaves import InputNames, leaf_names
+from grader.pictures.leaves import InputNames, leaf_names, require_a_float
 from grader.pictures.watching import Step, value_of, watch
 from jax4py import tree
 from jax4py.core import Array
 from jax4py.primitives.indexing import positions
 
 MOVES = {"reshape", "broadcast", "slice", "transpose"}
+#: Names for intermediate values, without those that suggest a function, a constant or an input.
+LETTERS = "abcdhkmnqrst"
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,11 +64,10 @@ def record(
     f: Callable[..., Any], args: tuple[Any, ...], names: Sequence[str] | None
 ) -> tuple[list[Node], Any]:
     """The nodes, with inputs first and parents before children, and the function's result."""
+    require_a_float(args)
     input_names = InputNames(f, args, names)
     steps, result = watch(f, args)
     inputs = [step for step in steps if step.primitive is None]
-    if not any(step.dtype.kind == "f" for step in inputs):
-        raise TypeError("A graph needs an input of floats to follow. Write 3.0 rather than 3.")
 
     readings: dict[int, Reading] = {}
     for step in steps:
@@ -156,7 +156,7 @@ def _is_short_stack(step: Step) -> bool:
 
 def _letters(taken: set[str]) -> Iterator[str]:
     for lap in itertools.count(1):
-        names = (f"{letter}{lap if lap > 1 else ''}" for letter in string.ascii_lowercase)
+        names = (f"{letter}{lap if lap > 1 else ''}" for letter in LETTERS)
         yield from (name for name in names if name not in taken)
 
 
@@ -180,8 +180,10 @@ class _Graph:
 
     def add_step(self, name: str, step: Step, operands: list[Operand]) -> None:
         self._homes[id(step), None] = len(self.nodes)
-        written = formula(step.primitive.name, list(map(self._write, operands)))
-        self._add(name, written, step.value, step.again, operands)
+        written = list(map(self._write, operands))
+        if step.primitive.name == "matmul" and step.ndim < 2:
+            written[1] = written[1].removesuffix("[:, None]")
+        self._add(name, formula(step.primitive.name, written), step.value, step.again, operands)
 
     def add_copy(self, name: str, operand: Operand) -> None:
         value = operand.of(operand.source.value) if isinstance(operand, Reading) else operand
@@ -212,6 +214,8 @@ class _Graph:
     def _write(self, operand: Operand) -> str:
         if not isinstance(operand, Reading):
             constant = np.asarray(operand)
+            if constant.size > 4:
+                return "constants"
             return numbers(constant.item() if constant.size == 1 else constant)
         node = self.nodes[self._home(operand)]
         name = node.name

@@ -98,6 +98,8 @@ def story(losses: np.ndarray) -> str:
     if good < len(losses):
         return f"the loss is {number(losses[good])} at step {good}, so the curve stops there."
     first, last = number(losses[0]), number(losses[-1])
+    if losses[0] and not losses[-1]:
+        last = "about 0"
     if len(losses) == 1:
         return f"the loss starts at {first}, and no step is taken."
     changes = np.diff(losses)
@@ -115,8 +117,7 @@ def story(losses: np.ndarray) -> str:
     if moved.all():
         return f"the loss falls at every step, from {first} to {last}."
     settled = count(int(np.flatnonzero(moved)[-1]) + 1, "step")
-    nearly = "about " if losses[-1] == 0 else ""
-    return f"the loss falls from {first} to {nearly}{last} in {settled}."
+    return f"the loss falls from {first} to {last} in {settled}."
 
 
 def _plain(rate: Any) -> float:

@@ -11,6 +11,7 @@ import numpy as np
 from jax4py import tree
 from jax4py.core import Array, Trace, Tracer, as_array
 from jax4py.errors import ConcretizationTypeError
+from jax4py.primitives.shape import with_shape
 from jax4py.program import as_list
 
 
@@ -28,7 +29,7 @@ class Step(Tracer):
         params: dict | None = None,
         which: int = 0,
     ) -> None:
-        self.trace = trace
+        self.owner = trace
         self.value = value
         self.shape, self.dtype, self.weak_type = value.shape, value.dtype, value.weak_type
         self.primitive = primitive
@@ -39,7 +40,8 @@ class Step(Tracer):
 
     def again(self, *operands: Array) -> Array:
         """The same operation on other operands."""
-        return as_list(self.primitive, self.primitive(*operands, **self.params))[self.which]
+        results = as_list(self.primitive, self.primitive(*operands, **self.params))
+        return with_shape(results[self.which], self.shape)
 
     def peek(self, how: str, error: type = ConcretizationTypeError) -> np.ndarray:
         return self.value.peek(how, error)
@@ -54,8 +56,18 @@ class Watcher(Trace):
 
     def process(self, primitive: Any, operands: Sequence[Any], params: dict) -> Any:
         results = as_list(primitive, primitive(*map(value_of, operands), **params))
+        if _finishes_vector_product(primitive, operands[0], results):
+            primitive, operands, params = operands[0].primitive, operands[0].operands, {}
         steps = [Step(self, x, primitive, operands, params, i) for i, x in enumerate(results)]
         return steps if primitive.multiple_results else steps[0]
+
+
+def _finishes_vector_product(primitive: Any, operand: Array, results: list[Array]) -> bool:
+    """`@` makes vectors into matrices and back again. To its user, that is all one operation."""
+    if primitive.name != "reshape" or not isinstance(operand, Step) or operand.primitive is None:
+        return False
+    fewer_axes = results[0].ndim < operand.ndim == 2
+    return operand.primitive.name == "matmul" and fewer_axes and 1 in operand.shape
 
 
 def value_of(x: Array) -> Array:

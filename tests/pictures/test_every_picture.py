@@ -4,6 +4,7 @@ import itertools
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -100,3 +101,11 @@ def test_text_has_enough_contrast(theme):
         for pair in itertools.product((hue.strong, canvas.INK), (hue.pale, canvas.PAPER)):
             darker, lighter = sorted(luminance(theme(colour)) for colour in pair)
             assert (lighter + 0.05) / (darker + 0.05) >= 4.5, pair
+
+
+def test_the_example_in_the_manual_runs(monkeypatch):
+    shown = []
+    monkeypatch.setattr("grader.output.display", lambda data, **_: shown.append(data))
+    manual = (Path(__file__).parents[2] / "docs" / "pictures.md").read_text(encoding="utf-8")
+    exec(re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1], {})
+    assert len(shown) == 4

@@ -1,11 +1,14 @@
 import itertools
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 
 import jax4py as jax
 import jax4py.numpy as jnp
 from grader import pictures
+from grader.pictures import flows
+from grader.pictures.recording import record
 from tests.pictures.helpers import f
 
 POINT = jnp.array([2.0, 3.0])
@@ -22,8 +25,8 @@ def picture(draw):
 def test_tangents_flow_forward_with_no_plumbing_in_sight(picture):
     assert picture.alt == (
         "The graph of f: u, value 2, tangent 1; v, value 3, tangent −1; "
-        "output[0] = u², value 4, tangent 4; output[1] = u × v, value 6, tangent 1; "
-        "output[2] = 3 × v, value 9, tangent −3."
+        "output[0] = u², value 4, tangent 4; output[1] = u * v, value 6, tangent 1; "
+        "output[2] = 3 * v, value 9, tangent −3."
     )
     assert picture.caption.endswith("At output[1]: 1 × 3 + (−1) × 2 = 1.")
 
@@ -61,33 +64,34 @@ FUNCTIONS = [
     jax.grad(lambda x: (x**3).sum() * x[0]),
     jax.vmap(lambda x: x * jnp.exp(x)),
     lambda x: jax.lax.scan(lambda total, each: (total * each, total), 1.0, x)[0],
+    lambda x: jnp.stack([x[0], x[1] ** 2])[::-1],
+    lambda x: jnp.stack([x[0] * x[1], 2.0])[1],
+    lambda x: jnp.outer(x, x**2).T,
+    lambda x: x @ jnp.outer(x, x**2),
+    lambda x: (x[:, None] @ x[None, :1]).reshape(2),
+    lambda x: jnp.ones(2),
     branching,
 ]
 
 
 @pytest.mark.parametrize("function", FUNCTIONS)
-def test_both_flows_agree_with_the_engine(draw, function):
-    """Wrapped so that one box holds the whole input, and one a number made of every output."""
+def test_both_flows_agree_with_the_engine(function):
+    random = np.random.default_rng(0)
+    nodes, result = record(function, (POINT,), None)
+    v, w = (jnp.asarray(random.normal(size=x.shape)) for x in (POINT, result))
 
-    def total(x):
-        result = jnp.ravel(function(x))
-        return (result * (1.0 + jnp.arange(result.size))).sum()
+    def gathered(carried, side):
+        pairs = zip(nodes, carried, strict=True)
+        return np.concatenate([np.ravel(x) for node, x in pairs if getattr(node, side)])
 
-    def whole(x):
-        return total(2 * x)
-
-    direction = jnp.array([1.0, -2.0])
-    gradient = jax.grad(whole)(POINT / 2)
-    picture = draw(pictures.graph, whole, POINT / 2, tangent=direction)
-
-    def read(word):
-        text = word.partition(" ")[2].replace("−", "-").strip("[]")
-        return [float(entry) for entry in text.split(",")]
-
-    last_tangent = [word for word in picture.words if word.startswith("tangent")][-1]
-    assert read(last_tangent) == pytest.approx([float(gradient @ direction)], rel=6e-3)
-    first_cotangent = next(w for w in picture.choose(BACK).words if w.startswith("cotangent"))
-    assert read(first_cotangent) == pytest.approx(gradient.tolist(), rel=6e-3)
+    value, tangent = jax.jvp(function, (POINT,), (v,))
+    (cotangent,) = jax.vjp(function, POINT)[1](w)
+    for found, expected in [
+        (gathered([node.value for node in nodes], "output"), value),
+        (gathered(flows.push_forward(nodes, [v]), "output"), tangent),
+        (gathered(flows.pull_back(nodes, [w]), "input"), cotangent),
+    ]:
+        np.testing.assert_allclose(found, np.ravel(expected), rtol=1e-5, atol=1e-6)
 
 
 @pytest.mark.parametrize("function", FUNCTIONS)
@@ -108,7 +112,7 @@ def test_trees_and_several_arguments(draw):
         return {"y": params["w"] * x}
 
     alt = draw(pictures.graph, model, {"w": 2.0}, 5.0, tangent=({"w": 1.0}, 0.0)).alt
-    assert "output['y'] = params['w'] × x, value 10, tangent 5" in alt
+    assert "output['y'] = params['w'] * x, value 10, tangent 5" in alt
 
 
 def test_a_custom_rule_is_followed_and_a_missing_mode_is_explained(draw):
@@ -140,3 +144,23 @@ def test_many_inputs_share_a_box(draw):
 def test_a_cotangent_of_the_wrong_shape_is_refused(draw):
     with pytest.raises(ValueError, match=r"shape of the output, \(3,\), but this one has \(2,\)"):
         draw(pictures.graph, f, POINT, cotangent=POINT)
+
+
+@pytest.mark.parametrize(
+    ("function", "written"),
+    [
+        (lambda x: x[1] - x[0] * x, "a = x[0] * x, value [4, 6]"),
+        (lambda x: x[::-1] ** -2, "output = x[::-1]⁻²"),
+        (lambda x: x[:, None] * x, "output = x[:, None] * x"),
+        (lambda x: jnp.outer(x, x).T @ x, "output = a.T @ x, value [26, 39]"),
+        (lambda x: jnp.where(x > 2, x, -1.0), "a = x > 2, value [0, 1], no tangent"),
+    ],
+)
+def test_operations_read_as_they_were_written(draw, function, written):
+    assert written in draw(pictures.graph, function, POINT).alt
+
+
+@pytest.mark.parametrize("picture", [pictures.graph, pictures.jacobian])
+def test_whole_numbers_are_refused(draw, picture):
+    with pytest.raises(TypeError, match="3.0 rather than 3"):
+        draw(picture, f, jnp.array([2, 3]))

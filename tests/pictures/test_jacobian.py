@@ -21,7 +21,7 @@ def test_rows_are_outputs_and_columns_are_inputs(draw):
 def test_a_sweep_shows_its_basis_vector(draw):
     picture = draw(pictures.jacobian, f, POINT, names=["u", "v"])
     assert picture.choose("column 1").words[11:] == ["direction", "0", "1", "jvp"]
-    assert "responds to v. The whole Jacobian takes 2" in picture.caption
+    assert "responds to v. The grid takes 2 sweeps" in picture.caption
     assert picture.choose("row 1").words[11:] == ["weights", "0", "1", "0", "vjp"]
     assert "how output[1] responds" in picture.caption
 
@@ -61,3 +61,8 @@ def test_a_jacobian_too_large_to_hold_shows_its_corner(draw):
 def test_the_wrong_number_of_names(draw):
     with pytest.raises(ValueError, match="1 name and the input has 2 entries"):
         draw(pictures.jacobian, f, POINT, names=["u"])
+
+
+def test_integers_get_no_row_or_column(draw):
+    picture = draw(pictures.jacobian, lambda x, label: (x[label] ** 2, label), POINT, 1)
+    assert picture.words[:5] == ["x[0]", "x[1]", "output[0]", "0", "6"]

@@ -43,7 +43,7 @@ def test_the_result_follows_the_axes(picture, axes, result):
 )
 def test_axes_that_do_not_fit_are_explained(picture, axes, reason):
     assert reason in picture.choose(*axes).caption
-    assert "✕ These axes do not fit" in picture.words
+    assert "✕ With these axes, vmap fails" in picture.words
 
 
 def test_negative_axes_count_from_the_end(draw):
