@@ -8,7 +8,7 @@ import numpy as np
 
 import jax4py as jax
 import jax4py.numpy as jnp
-from grader.pictures.labels import argument_names, count, function_name
+from grader.pictures.labels import count, function_name
 from grader.pictures.leaves import leaf_names
 from grader.pictures.tiles import MOST, Tiles
 
@@ -31,11 +31,13 @@ def rank(arg: Any) -> int:
     return min(map(np.ndim, jax.tree.leaves(arg)), default=0)
 
 
-def run_batch(f: Callable[..., Any], args: tuple[Any, ...], in_axes: Axes) -> Batch:
+def run_batch(
+    f: Callable[..., Any], args: tuple[Any, ...], names: list[str], in_axes: Axes
+) -> Batch:
     """Map `f` over the examples that are drawn, so a large batch costs no more than a small one."""
     inputs = [
         (name, Tiles.of(np.asarray(leaf), np.shape(leaf), axis))
-        for called, arg, axis in zip(argument_names(f, len(args)), args, in_axes, strict=True)
+        for called, arg, axis in zip(names, args, in_axes, strict=True)
         for name, leaf in zip(leaf_names(called, arg), jax.tree.leaves(arg), strict=True)
     ]
     lengths = {name: tiles.shape[tiles.axis] for name, tiles in inputs if tiles.axis is not None}

@@ -31,15 +31,15 @@ SUPERSCRIPT = str.maketrans("−0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def formula(operation: str, operands: list[str]) -> str:
-    if operation == "square":
-        return f"{operands[0]}²"
-    if operation == "negative":
+    if operation == "negative" and len(operands) == 1:
         return f"−{operands[0]}"
-    if operation in INFIX:
+    if operation in INFIX and len(operands) == 2:
         left, right = (f"({text})" if text.startswith("−") else text for text in operands)
         if operation == "power" and operands[1].removeprefix("−").isdecimal():
             return left + operands[1].translate(SUPERSCRIPT)
         return f"{left} {INFIX[operation]} {right}"
+    if operation == "square" and len(operands) == 1:
+        return f"{operands[0]}²"
     return f"{FAMILIAR.get(operation, operation)}({', '.join(operands)})"
 
 

@@ -74,7 +74,8 @@ def graph(
             _flow("tangent", BLUE, lambda: flows.push_forward(nodes, pushed)),
             _flow("cotangent", ORANGE, lambda: flows.pull_back(nodes, pulled)),
         ]
-        boxes = _boxes(nodes, with_slopes=not both[1].problem)
+        # A rule for one mode only, such as one that clips cotangents, need not be a slope at all.
+        boxes = _boxes(nodes, with_slopes=not any(flow.problem for flow in both))
     backward = bool(both[0].problem) or (tangent is None and cotangent is not None)
     options = {"↓ tangents (jvp)": 0, "↑ cotangents (vjp)": 1}
     control = Control("Follow the", options, int(backward))
@@ -215,7 +216,7 @@ def _caption(nodes: list[Node], boxes: list[Box], flow: Flow) -> str:
     if flow.problem:
         return f"No {flow.noun} can be followed through this function: {flow.problem}"
     way = "Going down" if flow.forward else "Going up"
-    if any(np.size(node.value) > 1 for node in nodes):
+    if any(np.size(node.value) > 1 for node in nodes) or not any(box.slopes for box in boxes):
         return f"{way}, each operation applies its own derivative to the {flow.noun}s it is given."
     return f"{way}, multiply by each slope and add where arrows meet.{_worked_sum(boxes, flow)}"
 

@@ -20,9 +20,17 @@ MOST_CHOICES = 81
 MOST_ARRAYS = 6
 
 
-def mapping(f: Callable[..., Any], *args: Any, in_axes: Any = 0, out_axes: int = 0) -> None:
+def mapping(
+    f: Callable[..., Any],
+    *args: Any,
+    in_axes: Any = 0,
+    out_axes: int = 0,
+    names: Sequence[str] | None = None,
+) -> None:
     """Draw which entries travel together through `vmap(f, in_axes, out_axes)(*args)`."""
-    names = argument_names(f, len(args))
+    names = argument_names(f, len(args)) if names is None else list(map(str, names))
+    if len(names) != len(args):
+        raise ValueError(f"names must have a name for each of {count(len(args), 'argument')}.")
     own_axes = _one_axis_each(in_axes, args, names)
     if not isinstance(out_axes, int):
         raise TypeError(f"This picture takes one whole number as out_axes, not {out_axes!r}.")
@@ -30,7 +38,7 @@ def mapping(f: Callable[..., Any], *args: Any, in_axes: Any = 0, out_axes: int =
     choices = [[*range(rank(arg)), None] for arg in args]
     if not settings.interactive or np.prod([len(axes) for axes in choices]) > MOST_CHOICES:
         choices = [[axis] for axis in own_axes]
-    batches = {axes: run_batch(f, args, axes) for axes in itertools.product(*choices)}
+    batches = {axes: run_batch(f, args, names, axes) for axes in itertools.product(*choices)}
 
     controls = [
         Control(f"in_axes for {name}", {str(axis): axis for axis in axes}, own)

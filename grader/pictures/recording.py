@@ -183,7 +183,7 @@ class _Graph:
         written = list(map(self._write, operands))
         if step.primitive.name == "matmul" and step.ndim < 2:
             written[1] = written[1].removesuffix("[:, None]")
-        self._add(name, formula(step.primitive.name, written), step.value, step.again, operands)
+        self._add(name, formula(step.operation, written), step.value, step.again, operands)
 
     def add_copy(self, name: str, operand: Operand) -> None:
         value = operand.of(operand.source.value) if isinstance(operand, Reading) else operand

@@ -38,6 +38,12 @@ class Step(Tracer):
         self.which = which  # among the primitive's results
         trace.steps.append(self)
 
+    @property
+    def operation(self) -> str:
+        """The primitive's name, or the user's own for a function with a custom rule."""
+        invocation = getattr(self.params.get("rule"), "__self__", None)
+        return getattr(invocation, "name", self.primitive.name)
+
     def again(self, *operands: Array) -> Array:
         """The same operation on other operands."""
         results = as_list(self.primitive, self.primitive(*operands, **self.params))

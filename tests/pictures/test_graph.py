@@ -123,6 +123,8 @@ def test_a_custom_rule_is_followed_and_a_missing_mode_is_explained(draw):
     clipped.defvjp(lambda x: (x, None), lambda _, g: (jnp.clip(g, -1, 1),))
     picture = draw(pictures.graph, lambda x: 5 * clipped(x), 2.0)
     assert "x, value 2, cotangent 1;" in picture.alt
+    assert "a = clipped(x)" in picture.words
+    assert not any(word.startswith("×") for word in picture.words)
     assert picture.choose(FORWARD).caption.startswith("No tangent can be followed")
 
 

@@ -46,6 +46,11 @@ def test_axes_that_do_not_fit_are_explained(picture, axes, reason):
     assert "✕ With these axes, vmap fails" in picture.words
 
 
+def test_the_arguments_can_be_named(draw):
+    picture = draw(pictures.mapping, add, BATCH, BIAS, in_axes=(0, None), names=["batch", "b"])
+    assert picture.caption.startswith("Each example gets one row of “batch” and all of “b”.")
+
+
 def test_negative_axes_count_from_the_end(draw):
     negative = draw(pictures.mapping, add, BATCH, BIAS, in_axes=-1, out_axes=-1)
     positive = draw(pictures.mapping, add, BATCH, BIAS, in_axes=(1, 0), out_axes=1)
@@ -73,6 +78,7 @@ def test_a_large_batch_is_cut_but_its_true_shape_is_given(draw):
     [
         ({"in_axes": (0,)}, "for each of 2 arguments"),
         ({"in_axes": (2, None)}, "x has no axis 2"),
+        ({"names": ["x"]}, "a name for each of 2 arguments"),
         ({"out_axes": (0, None)}, "one whole number as out_axes"),
     ],
 )
