@@ -94,11 +94,17 @@ class Sitting:
                 reply = self._execute(cell.source, clock)
                 if reply.get("status") != "ok" and "raises-exception" not in cell.metadata.tags:
                     self.run.errors.append(CellError.from_reply(number, cell.source, reply))
-            for id in self._key.exercises:
+            for id in self._exercises_not_passed():
                 self._where = f"after the last cell, at the exercise {id}"
                 self._execute(self._harness_call("try_if_unchecked", id), clock)
         except KernelLost as lost:
             self.run.stopped = f"The kernel {lost} {self._where}."
+
+    def _exercises_not_passed(self) -> list[str]:
+        """By the kernel's own word, which here can only cost it another try."""
+        mine = [record for record in self.run.records() if record["lesson"] == self._key.name]
+        status = {record["id"]: record.get("status") for record in mine}
+        return [id for id in self._key.exercises if status.get(id) != "pass"]
 
     def _harness_call(self, function: str, argument: object) -> str:
         """An expression that leaves no name behind among the notebook's own."""

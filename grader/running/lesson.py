@@ -16,13 +16,15 @@ QUOTED_WORD = re.compile(r"""["']([\w-]+)["']""")
 def identify(notebook: Notebook, folders: Sequence[Path], advice: str) -> Key:
     """The notebook's key. `advice` says where to put one that is not in `folders`."""
     code = "\n".join(cell.source for cell in notebook.cells)
-    claimed = list(dict.fromkeys(LESSON_CALL.findall(code) + _saved_names(notebook)))
+    called = LESSON_CALL.findall(code)
+    claimed = list(dict.fromkeys(called + _saved_names(notebook)))
     if not claimed:
         raise UnusableNotebook('the notebook is not one of the lessons: it has no Lesson("...")')
     known = lesson_names(folders)
-    keys = [find_key(name, folders) for name in claimed if name in known]
-    if not keys:
+    # A lesson that began as a copy of another may still bear that one's name in its metadata.
+    if set(known).isdisjoint(called or claimed):
         raise UnusableNotebook(f"there is no key for the lesson {claimed[0][:100]!r}; {advice}")
+    keys = [find_key(name, folders) for name in claimed if name in known]
     # Cells pasted from another lesson bring its name along, so the questions asked decide.
     quoted = set(QUOTED_WORD.findall(code))
     return max(keys, key=lambda key: len(quoted.intersection(key.entries)))

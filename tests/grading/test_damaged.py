@@ -40,6 +40,8 @@ FULL = {
     "duplicated": toy(check_double=[CELLS["check_double"]] * 2, slope=[CELLS["slope"]] * 2),
     "fixed-below": toy(double=[body("double", "return v"), CELLS["check_double"], CELLS["double"]]),
     "fixed-unchecked": toy(double=body("double", "return v"), hand_in=CELLS["double"]),
+    "redefined-after-passing": toy(hand_in=[UNTOUCHED["double"], body("zeros", "return v")]),
+    "dies-right-after": toy(check_twice=CELLS["check_twice"] + "\nimport os; os._exit(0)"),
     "split": toy(setup=CELLS["setup"].splitlines()),
     "moved": moved_first("check_double"),
     "pasted": toy(mean=[CELLS["mean"], 'lesson.check("from_elsewhere", 1.0)']),
@@ -96,6 +98,14 @@ ONE_LOST = {
     "huge-array": (toy(double=body("double", "return np.ones(10**9)")), "MemoryError"),
     "input": (toy(double=body("double", "return input()")), "input() cannot be used"),
     "sys-exit": (toy(double=body("double", "import sys", "sys.exit()")), "exit()"),
+    "crash-in-a-shared-cell": (
+        toy(
+            check_zeros=None,
+            twice=body("twice", "import os", "os._exit(0)"),
+            check_twice=CELLS["check_zeros"] + "\n" + CELLS["check_twice"],
+        ),
+        "twice never returned",
+    ),
     "dead-kernel": (toy(twice=body("twice", "import os", "os._exit(0)")), "kernel died"),
     "crash": (toy(twice=body("twice", "import ctypes", "ctypes.string_at(0)")), "SIGSEGV"),
     "unrun": (toy(twice=["import os; os._exit(0)", CELLS["twice"]]), "kernel died"),
@@ -115,7 +125,7 @@ NOT_GRADED = {
     "pdf-renamed": (b"%PDF-1.7\n\xe2\xe3\xcf\xd3", "PDF"),
     "pdf": (("homework.pdf", b"%PDF-1.7"), "homework.pdf"),
     "not-a-lesson": (toy() | {"cells": [code_cell("print(1)")]}, "not one of the lessons"),
-    "own-key": (toy(answer=None, setup=CELLS["setup"].replace("toy", "mine")), "no key"),
+    "own-key": (toy(setup=CELLS["setup"].replace("toy", "mine")), "no key"),
 }
 
 OTHERS = {

@@ -90,7 +90,7 @@ def _note(result: Result, asked: bool) -> str:
         f"{result.title}: {result.score:g} of {result.max_score:g}. "
         f"{references.count('pass')} of {len(references)} references match; they carry no marks."
     )
-    return "\n".join(filter(None, [total, result.note, result.first_error]))
+    return f"{total}\n{result.note}".strip()
 
 
 def _test(result: Result, item: Item, weights: Mapping[str, float]) -> dict[str, Any]:

@@ -7,10 +7,15 @@ import builtins
 import getpass
 import signal
 import sys
+import time
 import traceback
 from typing import Any, NoReturn
 
+from grader.marking.records import METADATA_KEY
 from grader.running.limits import CELL_LINES, CELL_OUTPUT, MB
+
+#: Time for ZeroMQ's own thread, which cannot be waited for, to write to the socket.
+WRITE_SECONDS = 0.01
 
 
 class OutOfTime(KeyboardInterrupt):
@@ -54,6 +59,7 @@ def contain(shell: Any) -> None:
     shell.display_pub.register_hook(meter.strip_display)
     shell.displayhook.write_format_data = lambda *shown: None
     shell.ask_exit = sys.exit
+    _send_records_at_once(shell.display_pub)
 
     def before_cell(info: Any) -> None:
         meter.reset()
@@ -68,6 +74,20 @@ def contain(shell: Any) -> None:
 
     shell.events.register("pre_run_cell", before_cell)
     shell.events.register("post_run_cell", after_cell)
+
+
+def _send_records_at_once(publisher: Any) -> None:
+    """Displays leave by a background thread, which a crash or a busy C loop would cut off."""
+    publish, wait_for_thread = publisher.publish, sys.stdout.flush
+
+    def publish_and_wait(data: Any, metadata: Any = None, *rest: Any, **options: Any) -> None:
+        publish(data, metadata, *rest, **options)
+        if metadata and METADATA_KEY in metadata:
+            wait_for_thread()
+            if metadata[METADATA_KEY].get("kind") == "exercise":
+                time.sleep(WRITE_SECONDS)
+
+    publisher.publish = publish_and_wait
 
 
 def _out_of_time(number: int, frame: Any) -> NoReturn:
