@@ -29,7 +29,7 @@ outputs: $(VENV)/has-course
 
 bench: $(VENV)/has-tools
 	@for script in $$(grep -l __main__ benchmarks/*.py); do \
-		echo "== $$script"; $(BIN)/python -m benchmarks.$$(basename $$script .py) || exit; \
+		echo "== $$script"; $(BIN)/python $$script || exit; \
 	done
 
 $(VENV)/has-python:

@@ -1,7 +1,7 @@
 """A static host on loopback, and a student's browser tab on it. The site's benchmark uses both."""
 
 import threading
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
@@ -12,7 +12,8 @@ class CountingHandler(SimpleHTTPRequestHandler):
     def copyfile(self, source, destination):
         content = source.read()
         self.server.sent.append(content)
-        destination.write(content)
+        with suppress(ConnectionError):
+            destination.write(content)
 
     def log_message(self, *_):
         pass
