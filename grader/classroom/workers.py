@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ProcessPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from multiprocessing import resource_tracker
 from pathlib import Path
 from typing import Any
 
@@ -74,14 +75,42 @@ def local_workers(count: int, setup: Setup, scratch: Path) -> Iterator[Workers]:
     def new_lane() -> Executor:
         if setup.mode == "sandbox":
             write_bytecode()
-        return ProcessPoolExecutor(1, context, _start_worker, (leash, scratch))
+        lane = ProcessPoolExecutor(1, context, _start_worker, (leash, scratch))
+        with _ctrl_c_held_back():
+            lane.submit(os.getpid).exception()
+        return lane
 
     with leash, handle:
         yield Workers(new_lane, count)
 
 
+@contextmanager
+def _ctrl_c_held_back() -> Iterator[None]:
+    """Ctrl-C goes to workers too, and one that is still starting would print a traceback.
+
+    Processes started meanwhile inherit the block, and `_start_worker` lifts it.
+    """
+    if sys.platform == "win32":
+        yield
+        return
+    resource_tracker.ensure_running()  # Starting this would lift the block.
+    # The block is only this thread's, and another thread may take the signal.
+    pressed = threading.Event()
+    handler = signal.signal(signal.SIGINT, lambda *_: pressed.set())
+    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
+        signal.signal(signal.SIGINT, handler)
+    if pressed.is_set():
+        signal.raise_signal(signal.SIGINT)
+
+
 def _start_worker(leash: Any, scratch: Path) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if sys.platform != "win32":
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
     tempfile.tempdir = str(scratch)
     threading.Thread(target=_stop_when_dropped, args=[leash], daemon=True).start()
 

@@ -1,6 +1,7 @@
 """`jax4py grade`: weights, seeds, saved outputs, carrying on, and faults of ours."""
 
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -136,6 +137,18 @@ def test_a_stopped_run_leaves_no_process_and_carries_on(program, tmp_path, stop,
     assert scores(tmp_path) == {"a": 10, "b": 7}
     assert len(done_before) == 1
     assert done_before.items() <= markings(tmp_path).items()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="sends signals")
+def test_ctrl_c_while_the_workers_start_is_quiet(tmp_path):
+    make_class(tmp_path, {"a": toy(hand_in="import time; time.sleep(50)")})
+    arguments = command(*grade_arguments(tmp_path, "--no-sandbox"))
+    with psutil.Popen(arguments, stderr=subprocess.PIPE, start_new_session=True) as run:
+        # The child that is busy is importing papermill for the workers.
+        wait_until(lambda: any(child.cpu_times().user > 0.15 for child in run.children()))
+        os.killpg(run.pid, signal.SIGINT)
+        said = run.communicate(timeout=60)[1].decode()
+    assert (run.returncode, "Traceback" in said) == (130, False), said
 
 
 def test_a_fault_of_ours_is_no_zero_and_is_tried_again(tmp_path):
