@@ -54,6 +54,8 @@ class Item:
     inputs: str = ""
     #: What a prediction asks.
     question: str = ""
+    #: The `Form` of an answered prediction, which says how to print its values.
+    form: str = ""
     #: False for an id that the key does not have.
     known: bool = True
 
@@ -174,6 +176,7 @@ def mark_prediction(entry: Prediction | Choice, tries: list[Attempt]) -> Item:
         actual=values.to_json(given) if fits else first.answer[:MESSAGE_LENGTH],
         mistake=verdict.mistake,
         committed=True,
+        form=first.form,
     )
 
 

@@ -45,7 +45,7 @@ class Tab:
 
     def wait_until_idle(self):
         self.notebook.locator(".jp-CodeCell").first.wait_for()
-        self.notebook.locator('.jp-Notebook-ExecutionIndicator[data-status="idle"]').wait_for()
+        self.page.locator("#jp-main-statusbar", has_text="| Idle").wait_for()
 
     def choose(self, menu, command):
         self.page.get_by_role("menuitem", name=menu, exact=True).click()
