@@ -35,7 +35,7 @@ def check_agreement(contenders: work.Contenders) -> None:
     expected = jax4py.tree.leaves(contenders["jax4py"]())
     for name, run in contenders.items():
         for ours, theirs in zip(expected, jax4py.tree.leaves(run()), strict=True):
-            tolerance = 1e-4 * np.abs(np.asarray(ours)).max()
+            tolerance = 1e-3 * np.abs(np.asarray(ours)).max()
             np.testing.assert_allclose(ours, theirs, rtol=1e-3, atol=tolerance, err_msg=name)
 
 

@@ -205,5 +205,5 @@ SCALING: list[tuple[str, Callable[[int], Callable], int]] = [
     ("operations, grad", lambda n: lambda: jax4py.grad(chain(n))(1.0), 1000),
     ("operations, first jit call", lambda n: lambda: jax4py.jit(jax4py.grad(chain(n)))(1.0), 300),
     ("loop steps, grad", lambda n: lambda: jax4py.grad(looped(n))(1.0), 5000),
-    ("array size, Hessian product", product_of_size, 500_000),
+    ("array size, Hessian product", product_of_size, 2_000_000),
 ]

@@ -10,22 +10,10 @@ docs/engine-tour.md walks through the source. Each row imports only from the row
     numpy/, lax, nn, random, optim, debug, test_util
 """
 
+import importlib
 from typing import Any
 
-from jax4py import (
-    debug,
-    dtypes,
-    errors,
-    flatten_util,
-    lax,
-    nn,
-    numpy,
-    optim,
-    random,
-    test_util,
-    tree,
-    tree_util,
-)
+from jax4py import dtypes, errors, numpy, tree, tree_util
 from jax4py.core import Array
 from jax4py.transforms.checkpoint import checkpoint
 from jax4py.transforms.custom_jvp import custom_jvp
@@ -62,6 +50,7 @@ __all__ = [
     "optim",
     "random",
     "remat",
+    "scipy",
     "test_util",
     "tree",
     "tree_util",
@@ -70,10 +59,20 @@ __all__ = [
     "vmap",
 ]
 __version__ = "0.1.0"
-__getattr__ = errors.missing_names(__name__)
 
 jacobian = jacrev
 remat = checkpoint
+
+
+def __getattr__(name: str) -> Any:
+    """Import `lax`, `random` and the other libraries on first use, so that start-up is quick."""
+    if name in __all__:
+        return importlib.import_module(f"{__name__}.{name}")
+    return errors.missing_names(__name__)(name)
+
+
+def __dir__() -> list[str]:
+    return __all__
 
 
 def block_until_ready(x: Any) -> Any:

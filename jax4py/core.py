@@ -18,15 +18,11 @@ from jax4py import dtypes, errors
 from jax4py.dtypes import QUIET
 
 Shape = tuple[int, ...]
+LARGE = 2048  # entries; below this, NumPy's cost per call outweighs its cost per entry
 ArrayLike = Any  # an Array, a NumPy array or a Python number
 
-if TYPE_CHECKING:
-    Extensible = Any  # later modules give Array its operators and methods
-else:
-    Extensible = object
 
-
-class Array(Extensible):
+class Array:
     """An immutable array: either concrete numbers, or a tracer that stands for them."""
 
     __slots__ = ("shape", "dtype", "weak_type", "__weakref__")
@@ -35,6 +31,17 @@ class Array(Extensible):
     dtype: np.dtype
     weak_type: bool
     owner: "Trace"  # where operations on this array go
+
+    if TYPE_CHECKING:  # numpy/methods.py adds the operators and the methods
+
+        def __getattr__(self, name: str) -> Any: ...
+        def _operator(self, *other: Any) -> Any: ...
+
+        __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __neg__ = _operator
+        __truediv__ = __rtruediv__ = __floordiv__ = __mod__ = __rmod__ = _operator
+        __pow__ = __rpow__ = __matmul__ = __getitem__ = __iter__ = _operator
+        __eq__ = __ne__ = __lt__ = __le__ = __gt__ = __ge__ = _operator
+        __and__ = __or__ = __xor__ = __invert__ = __lshift__ = __rshift__ = _operator
 
     @property
     def ndim(self) -> int:
@@ -79,7 +86,8 @@ class Primitive:
     jvp(tangents, operands, result)  the result's tangent; None stands for zero throughout
     transpose(cotangent, *operands)  if linear, a cotangent for each operand that is a Var
     batch(operands, mapped)          the same operation, where mapped operands have an extra axis 0
-    source                           a template for the line of NumPy that jit emits
+    source                           the line of NumPy that jit emits: a template, or a function
+                                     of the operands that picks one; None calls `evaluate`
 
     Operands are arrays. Settings, such as an axis, are keywords and are passed to every rule.
     """
@@ -95,7 +103,7 @@ class Primitive:
         jvp: Any = None,
         transpose: Any = None,
         batch: Any = None,
-        source: str | None = None,
+        source: Any = None,
         linear_in: Sequence[Sequence[int]] | None = None,
         fresh: bool = False,
     ) -> None:

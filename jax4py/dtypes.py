@@ -79,8 +79,8 @@ def common(*types: tuple[np.dtype, bool]) -> tuple[np.dtype, bool]:
         if strong:
             joined = np.result_type(*strong)
             return (joined if any(d.itemsize > 4 for d in strong) else narrowed(joined)), False
-        if any(dtype.kind in kinds for dtype, _ in types):
-            return default, True
+        if weak := [dtype for dtype, _ in types if dtype.kind in kinds]:
+            return np.result_type(default, *weak), True
     return BOOL, False
 
 

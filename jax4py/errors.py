@@ -92,12 +92,14 @@ def missing_names(module: str) -> Callable[[str], Any]:
         reason = "jax4py has only the most used part of JAX: docs/jax.md lists it."
         if any(word in name.lower() for word in OUT_OF_SCOPE):
             reason = "Complex numbers, devices, sharding and checkpoint policies are out of scope."
+        if name in ("config", "enable_x64"):
+            reason = "There are no flags. For 64 bits, just ask: jnp.array(x, dtype=jnp.float64)."
         raise MissingError(f"{module} has no `{name}`. {reason}")
 
     return explain
 
 
-OUT_OF_SCOPE = ("complex", "fft", "device", "shard", "mesh", "pmap", "psum", "policies")
+OUT_OF_SCOPE = ("complex", "fft", "device", "shard", "mesh", "pmap", "psum", "pmean", "policies")
 
 
 def entry_point(fun: Callable) -> Callable:

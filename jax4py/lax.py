@@ -57,9 +57,7 @@ def _block(shape: Sequence[int], starts: Sequence, sizes: Sequence[int]) -> tupl
     if not len(shape) == len(starts) == len(sizes) or any(
         n > m for n, m in zip(sizes, shape, strict=True)
     ):
-        raise ShapeError(
-            f"A block of shape {tuple(sizes)} needs one start for each axis, and must fit in {shape}."
-        )
+        raise ShapeError(f"A block {tuple(sizes)} must fit in {shape}, with a start on each axis.")
     index = []
     for axis, (length, start, size) in enumerate(zip(shape, starts, sizes, strict=True)):
         start = jnp.clip(jnp.where(start < 0, start + length, start), 0, length - size)

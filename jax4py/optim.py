@@ -36,7 +36,8 @@ class TraceState(NamedTuple):
 
 
 class ScaleByAdamState(NamedTuple):
-    count: Array  # the steps taken, as an array so that a new count needs no new plan
+    # The steps taken, as an array so that a new count needs no new plan.
+    count: Array  # type: ignore[assignment]
     mu: Any  # the moving average of the gradients
     nu: Any  # the moving average of their squares
 

@@ -132,13 +132,29 @@ def record(
     are returned with the program. Left as constants, they would be hidden from their own traces.
     """
     program = Recorder(transform, named or fun).run(fun, like, everything=True)
-    captured: dict[int, tuple[Array, Var]] = {}
+    return program, lift_constants(program, Tracer)
+
+
+def lift_constants(program: Program, kind: type[Array]) -> list[Array]:
+    """Turn a new program's constants of one kind into its first inputs, and return them."""
+    lifted: dict[int, tuple[Array, Var]] = {}
     for atoms in [*[equation.inputs for equation in program.equations], program.outputs]:
         for i, x in enumerate(atoms):
-            if isinstance(x, Tracer):
-                atoms[i] = captured.setdefault(id(x), (x, Var.like(x)))[1]
-    program.inputs[:0] = [var for _, var in captured.values()]
-    return program, [x for x, _ in captured.values()]
+            if isinstance(x, kind):
+                atoms[i] = lifted.setdefault(id(x), (x, Var.like(x)))[1]
+    program.inputs[:0] = [var for _, var in lifted.values()]
+    return [x for x, _ in lifted.values()]
+
+
+def with_constants(program: Program, values: Sequence[Array]) -> Program:
+    """The reverse: a copy of a program with its first inputs fixed at these values."""
+    fixed = dict(zip(program.inputs, values, strict=False))
+
+    def filled(atoms: list[Atom]) -> list[Atom]:
+        return [fixed.get(x, x) for x in atoms]
+
+    equations = [step._replace(inputs=filled(step.inputs)) for step in program.equations]
+    return Program(program.inputs[len(fixed) :], equations, filled(program.outputs))
 
 
 def inner_programs(params: dict) -> Iterator[Program]:

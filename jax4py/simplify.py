@@ -53,7 +53,7 @@ def identity(x: Any) -> Hashable:
     """Equal for operands that are sure to hold the same numbers."""
     if type(x) is not Concrete:
         return x.variable
-    return id(x) if x.shape else (x.dtype, x.value.tobytes())
+    return id(x.value) if x.shape else (x.dtype, x.value.tobytes())
 
 
 def unchanged_operand(primitive: Any, operands: Sequence[Any], params: dict) -> Array | None:

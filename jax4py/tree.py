@@ -4,15 +4,19 @@ Every transform flattens its arguments into a list of leaves and a structure, wo
 and puts the structure back. So nothing else in the engine needs to know about containers.
 """
 
+# ruff: noqa: B905
+
 import builtins
 import dataclasses
 import functools
 from collections import OrderedDict, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 from jax4py.errors import ArgumentError, missing_names
 
+__all__ = """all broadcast flatten flatten_with_path leaves leaves_with_path map map_with_path
+    reduce structure transpose unflatten""".split()  # noqa: SIM905
 __getattr__ = missing_names(__name__)
 
 IsLeaf = Callable[[Any], bool] | None
@@ -21,7 +25,8 @@ IsLeaf = Callable[[Any], bool] | None
 Layout = tuple[type, Any, tuple] | None
 
 
-class Container(NamedTuple):
+@dataclasses.dataclass(slots=True)
+class Container:
     """How to take one type of container apart, put it together, and name its children."""
 
     split: Callable[[Any], tuple[Iterable, Any]]
@@ -69,7 +74,7 @@ class Static:
         return repr(self.value)
 
 
-def _types_in(value: Any) -> Hashable:
+def _types_in(value: Any) -> Any:
     if isinstance(value, tuple | list):
         return type(value), *[_types_in(part) for part in value]
     if isinstance(value, frozenset):
@@ -82,9 +87,9 @@ def _types_in(value: Any) -> Hashable:
     return type(value)
 
 
-def _split_dict(node: dict) -> tuple[list, tuple]:
+def _split_dict(node: dict) -> tuple[Iterable, tuple]:
     keys = tuple(sorted(node))
-    return [node[key] for key in keys], keys
+    return builtins.map(node.__getitem__, keys), keys
 
 
 def _dict_keys(keys: Iterable) -> list[DictKey]:
@@ -95,20 +100,19 @@ CONTAINERS: dict[type, Container] = {
     type(None): Container(lambda node: ((), None), lambda _, children: None),
     tuple: Container(lambda node: (node, None), lambda _, children: tuple(children)),
     list: Container(lambda node: (node, None), lambda _, children: children),
-    dict: Container(
-        _split_dict, lambda keys, children: dict(zip(keys, children, strict=True)), _dict_keys
-    ),
+    dict: Container(_split_dict, lambda keys, children: dict(zip(keys, children)), _dict_keys),
     OrderedDict: Container(
         lambda node: (node.values(), tuple(node)),
-        lambda keys, children: OrderedDict(zip(keys, children, strict=True)),
+        lambda keys, children: OrderedDict(zip(keys, children)),
         _dict_keys,
     ),
     defaultdict: Container(
         lambda node: (_split_dict(node)[0], (node.default_factory, tuple(sorted(node)))),
-        lambda data, children: defaultdict(data[0], zip(data[1], children, strict=True)),
+        lambda data, children: defaultdict(data[0], zip(data[1], children)),
         lambda data: _dict_keys(data[1]),
     ),
 }
+ALWAYS_LEAVES: set[type] = {int, float}
 NAMED_TUPLE = Container(
     lambda node: (node, type(node)),
     lambda kind, children: kind(*children),
@@ -154,27 +158,32 @@ def flatten(tree: Any, is_leaf: IsLeaf = None) -> tuple[list, PyTreeDef]:
     return found, PyTreeDef(layout, len(found))
 
 
-def _container(node: Any) -> Container | None:
-    container = CONTAINERS.get(type(node))
-    if container is None and isinstance(node, tuple) and hasattr(node, "_fields"):
-        return NAMED_TUPLE
-    return container
-
-
 def _take_apart(node: Any, found: list, is_leaf: IsLeaf) -> Layout:
-    container = _container(node)
+    kind = type(node)
+    container = CONTAINERS.get(kind)
+    if container is None and isinstance(node, tuple) and hasattr(node, "_fields"):
+        container = NAMED_TUPLE
     if container is None or (is_leaf and is_leaf(node)):
         found.append(node)
         return None
     children, data = container.split(node)
-    return type(node), data, tuple([_take_apart(child, found, is_leaf) for child in children])
+    layouts: list[Layout] = []
+    for child in children:
+        if type(child) in ALWAYS_LEAVES:  # a shortcut: every call of a jitted function comes here
+            found.append(child)
+            layouts.append(None)
+        else:
+            layouts.append(_take_apart(child, found, is_leaf))
+    return kind, data, tuple(layouts)
 
 
 def _build(layout: Layout, leaves: Iterator) -> Any:
     if layout is None:
         return next(leaves)
     kind, data, children = layout
-    built = [_build(child, leaves) if child else next(leaves) for child in children]
+    built = []
+    for child in children:
+        built.append(_build(child, leaves) if child else next(leaves))
     return CONTAINERS.get(kind, NAMED_TUPLE).build(data, built)
 
 
@@ -213,7 +222,7 @@ def _describe(layout: Layout) -> str:
         parts = [f"{key!r}: {part}" for key, part in zip(data, parts, strict=True)]
     inside = ", ".join(parts)
     comma = "," if len(parts) == 1 else ""
-    plain = {tuple: f"({inside}{comma})", list: f"[{inside}]", dict: f"{{{inside}}}"}
+    plain: dict = {tuple: f"({inside}{comma})", list: f"[{inside}]", dict: f"{{{inside}}}"}
     return "None" if kind is type(None) else plain.get(kind, f"{kind.__name__}({inside})")
 
 

@@ -6,9 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from jax4py import tree
-from jax4py.errors import ArgumentError, missing_names
-
-__getattr__ = missing_names(__name__)
+from jax4py.errors import ArgumentError, name_of, publish
 
 PyTreeDef = tree.PyTreeDef
 DictKey = tree.DictKey
@@ -80,9 +78,17 @@ def register_dataclass(
 class Partial(functools.partial):
     """A `functools.partial` that is a tree, so that it can be passed to a transformed function."""
 
+    def __repr__(self) -> str:
+        return f"Partial({name_of(self)}, ...)"
+
 
 register_pytree_node(
     Partial,
     lambda node: ((node.args, node.keywords), node.func),
     lambda func, children: Partial(func, *children[0], **children[1]),
+)
+
+publish(
+    globals(),
+    also=[name for name in dir() if name.startswith("tree_") or name[-3:] in ("Key", "Def")],
 )

@@ -23,9 +23,9 @@ from jax4py.numpy import (
 )
 
 FUNCTIONS = {
-    creation: """arange array asarray astype copy eye full full_like identity isscalar linspace
-        logspace meshgrid ndim ones ones_like promote_types result_type shape size tri zeros
-        zeros_like""",
+    creation: """arange array asarray astype copy empty_like eye full full_like identity isscalar
+        linspace logspace meshgrid ndim ones ones_like promote_types result_type shape size tri
+        zeros zeros_like""",
     maths: """absolute add arccos arccosh arcsin arcsinh arctan arctan2 arctanh bitwise_and
         bitwise_or bitwise_xor cbrt ceil clip cos cosh deg2rad divide equal exp exp2 expm1 fabs
         floor floor_divide greater greater_equal heaviside hypot invert isclose isfinite isinf isnan

@@ -108,6 +108,10 @@ def zeros_like(a: ArrayLike, dtype: Any = None, shape: Any = None) -> Array:
     return full_like(a, 0, dtype, shape)
 
 
+def empty_like(prototype: ArrayLike, dtype: Any = None, shape: Any = None) -> Array:
+    return zeros_like(prototype, dtype, shape)
+
+
 def ones_like(a: ArrayLike, dtype: Any = None, shape: Any = None) -> Array:
     return full_like(a, 1, dtype, shape)
 

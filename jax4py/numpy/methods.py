@@ -205,4 +205,4 @@ def install() -> None:
     explain = errors.missing_names("An array")
     for name in ABSENT.split():
         setattr(Array, name, property(lambda _, name=name: explain(name)))  # type: ignore[misc]
-    Tracer.__array_ufunc__ = entry_point(_numpy_ufunc)
+    Tracer.__array_ufunc__ = entry_point(_numpy_ufunc)  # type: ignore[attr-defined]

@@ -15,7 +15,7 @@ from jax4py.numpy.axes import some_axes
 from jax4py.primitives.elementwise import promote
 from jax4py.primitives.indexing import gather
 from jax4py.primitives.matmul import product
-from jax4py.primitives.shape import broadcast_to, joint_shape, permute, reduce_sum, with_shape
+from jax4py.primitives.shape import broadcast_to, permute, reduce_sum, with_shape
 
 # `precision` is accepted and has no effect: NumPy always multiplies at the dtype's full precision.
 
@@ -115,7 +115,7 @@ def einsum(
     subscripts: str, /, *operands: ArrayLike, optimize: Any = None, precision: Any = None
 ) -> Array:
     """Multiply the operands, and sum over every label that the output lacks."""
-    inputs, arrow, output = subscripts.replace(" ", "").partition("->")
+    inputs, arrow, output = str(subscripts).replace(" ", "").partition("->")
     specs = inputs.split(",")
     well_formed = all(re.fullmatch(r"[^\W\d]*(\.\.\.)?[^\W\d]*", s) for s in [*specs, output])
     if len(specs) != len(operands) or not well_formed:
@@ -126,7 +126,9 @@ def einsum(
         if len(labels) != x.ndim:
             raise ShapeError(f"In einsum {subscripts!r}, no labels fit the shape {x.shape}.")
         for label, size in zip(labels, x.shape, strict=True):
-            [sizes[label]] = joint_shape((size,), (sizes.get(label, 1),))
+            if 1 not in (size, sizes.get(label, 1)) and size != sizes[label]:
+                raise ShapeError(f"In einsum, {label!r} has sizes {sizes[label]} and {size}.")
+            sizes[label] = sizes.get(label, 1) if size == 1 else size
     if not arrow:
         output = "..." + "".join(sorted(label for label in sizes if inputs.count(label) == 1))
     wanted = _labels(output, len(output.replace("...", "")) + sum(map(str.isdigit, sizes)))

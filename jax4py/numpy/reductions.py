@@ -51,7 +51,7 @@ def sum(
     where: Any = None,
 ) -> Array:
     total = _reduce(reduce_sum, _accumulating(a, dtype), axis, out, keepdims, where, False)
-    return total if initial is None else total + cast(as_array(initial), total.dtype)
+    return total if initial is None else total + array(initial, total.dtype)
 
 
 def _product(a: Array, axes: Axes) -> Array:
@@ -86,7 +86,7 @@ def _extreme(primitive: Callable, name: str) -> Callable[..., Array]:
             if where is not None:
                 raise ArgumentError(f"{name} needs `initial` when it is given `where`.")
             return _reduce(primitive, a, axis, out, keepdims, None, None)
-        initial = cast(as_array(initial), a.dtype)
+        initial = array(initial, a.dtype)
         if a.size == 0:
             return sum(a, axis, a.dtype, out, keepdims, initial)
         result = _reduce(primitive, a, axis, out, keepdims, where, initial)

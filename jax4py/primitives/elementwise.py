@@ -4,14 +4,16 @@ They share their shape and batching rules, so each needs only its derivative: on
 operand, of (that operand's tangent, the operands, the result).
 """
 
+import math
+import operator
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from jax4py import dtypes
-from jax4py.core import Array, ArrayLike, Concrete, Primitive, Var, as_array
-from jax4py.dtypes import BOOL, FLOAT, OF_PYTHON
+from jax4py.core import LARGE, Array, ArrayLike, Concrete, Primitive, Var, as_array
+from jax4py.dtypes import BOOL, FLOAT, INT, OF_PYTHON
 from jax4py.primitives.shape import broadcast_to, joint_shape, pad_rank
 
 
@@ -94,6 +96,8 @@ def promote(*values: ArrayLike, floating: bool = False) -> list[Array]:
     for i, x in enumerate(xs):
         if not isinstance(x, Array):
             xs[i] = scalar(x, dtype)
+        elif x.dtype != dtype and isinstance(values[i], np.ndarray | np.generic):
+            xs[i] = Concrete(dtypes.copy_as(values[i], dtype), weak)  # not by way of 32 bits
         elif x.dtype != dtype:
             xs[i] = cast(x, dtype, weak)
     return xs
@@ -154,10 +158,17 @@ def _drop(condition: Array, x: Array) -> Array:
     return select(condition, scalar(0, x.dtype), x)
 
 
+def _select(condition: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    if x.size >= LARGE and x.dtype == FLOAT and not y.shape and not y.view(INT):
+        # np.where stalls on an irregular mask, such as relu's. Multiplying the bits by 0 or 1
+        # does not, and unlike multiplying the numbers it clears a NaN too.
+        return (x.view(INT) * condition).view(FLOAT)
+    return np.where(condition, x, y)
+
+
 select = elementwise(
-    np.where,
-    name="select",
-    source="np.where({operands})",
+    _select,
+    source=lambda _, x, y: "np.where({operands})" if math.prod(x.shape) < LARGE else None,
     fresh=True,
     jvp=(
         None,
@@ -172,10 +183,19 @@ select = elementwise(
     ],
 )
 
+
+def _convert(x: np.ndarray, dtype: np.dtype, weak_type: bool) -> np.ndarray:
+    if x.dtype.kind != "f" or np.dtype(dtype).kind not in "iu":
+        return x.astype(dtype, copy=False)
+    # A float beyond the integers' range goes to the nearest end, and NaN to 0, as in JAX.
+    limits = np.iinfo(dtype)
+    inside = np.maximum(np.nan_to_num(x.astype(np.float64)), float(limits.min))
+    return np.where(inside >= float(limits.max), np.array(limits.max, dtype), inside.astype(dtype))
+
+
 convert = elementwise(
-    lambda x, dtype, weak_type: x.astype(dtype, copy=False),
-    name="convert",
-    source="{0}.astype({dtype})",
+    _convert,
+    source=lambda x: None if x.dtype.kind == "f" else "{0}.astype({dtype})",
     jvp=lambda tangent, x, y, dtype, weak_type: cast(tangent, dtype, weak_type),
     transpose=lambda cotangent, x, **_: [cast(cotangent, x.dtype, x.weak_type)],
 )
@@ -184,8 +204,12 @@ stop_gradient = elementwise(lambda x: x, name="stop_gradient", source="{0}", jvp
 
 # Comparisons and logic. Only floats have tangents, so these are never differentiated.
 
-equal = elementwise(np.equal, source="{0} == {1}", jvp=FLAT, dtype=BOOL)
-not_equal = elementwise(np.not_equal, source="{0} != {1}", jvp=FLAT, dtype=BOOL)
+equal = elementwise(
+    operator.eq, name="equal", source="{0} == {1}", fresh=True, jvp=FLAT, dtype=BOOL
+)
+not_equal = elementwise(
+    operator.ne, name="not_equal", source="{0} != {1}", fresh=True, jvp=FLAT, dtype=BOOL
+)
 less = elementwise(np.less, source="{0} < {1}", jvp=FLAT, dtype=BOOL)
 less_equal = elementwise(np.less_equal, source="{0} <= {1}", jvp=FLAT, dtype=BOOL)
 greater = elementwise(np.greater, source="{0} > {1}", jvp=FLAT, dtype=BOOL)

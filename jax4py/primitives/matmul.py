@@ -42,8 +42,8 @@ def _matmul_batch(operands: list[Array], mapped: list[bool]) -> Array:
 
 matmul: Primitive = Primitive(
     "matmul",
-    lambda x, y: x @ y,
-    source="{0} @ {1}",
+    lambda x, y: x.dot(y) if x.ndim == y.ndim == 2 else x @ y,  # dot is quicker to call
+    source=lambda x, y: "{0}.dot({1})" if len(x.shape) == len(y.shape) == 2 else "{0} @ {1}",
     fresh=True,
     result_type=_matmul_type,
     jvp=sum_of_partials(

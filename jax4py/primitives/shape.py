@@ -115,7 +115,7 @@ reshape = linear(
 transpose = linear(
     "transpose",
     lambda x, axes: x.transpose(axes),
-    source="{0}.transpose({axes})",
+    source=lambda x: "{0}.T" if len(x.shape) == 2 else "{0}.transpose({axes})",
     result_type=lambda x, axes: (tuple(x.shape[axis] for axis in axes), x.dtype),
     transpose=lambda cotangent, x, axes: [permute(cotangent, np.argsort(axes).tolist())],
     batch=lambda xs, _, axes: transpose(xs[0], axes=(0, *shifted(axes))),

@@ -7,22 +7,34 @@ from typing import Any
 import numpy as np
 
 from jax4py import dtypes, tree
-from jax4py.core import Array, Var, as_array, or_zeros, recording
-from jax4py.errors import ArgumentError, name_of
+from jax4py.core import Array, Concrete, Var, as_array, or_zeros, recording
+from jax4py.errors import ArgumentError, RuleError, name_of
 from jax4py.primitives.elementwise import cast, scalar
 from jax4py.tree import PyTreeDef
 
 Argnums = int | Sequence[int]
+tree.ALWAYS_LEAVES.add(Concrete)
 
 
 def flatten(value: Any) -> tuple[list[Array], PyTreeDef]:
     """A tree's leaves as arrays, and its structure."""
     leaves, structure = tree.flatten(value)
-    arrays = [x if isinstance(x, Array) else as_array(x) for x in leaves]
-    for x in arrays:
-        if x.owner.finished and not recording():
-            raise x.owner.escaped()
-    return arrays, structure
+    precision = None
+    for i, x in enumerate(leaves):
+        if type(x) is float:
+            precision = widest_float(leaves) if precision is None else precision
+            leaves[i] = scalar(x, precision)
+        elif type(x) is not Concrete:
+            leaves[i] = x = as_array(x)
+            if x.owner.finished and not recording():
+                raise x.owner.escaped()
+    return leaves, structure
+
+
+def widest_float(leaves: list) -> np.dtype:
+    """Beside a float64 argument, a Python float must keep all its digits."""
+    wide = any(isinstance(x, Array) and x.dtype == np.float64 for x in leaves)
+    return np.dtype(np.float64) if wide else dtypes.FLOAT
 
 
 class Flat:
@@ -129,7 +141,10 @@ def tangents_from_user(
 def checked_tangent(given: Any, primal: Any, what: str, whose: str, error: type) -> Array | None:
     if not is_float(primal):
         return None
-    tangent = scalar(given, primal.dtype) if type(given) is float else as_array(given)
+    literal = type(given) is float or (type(given) is int and given == 0 and error is RuleError)
+    if literal or (isinstance(given, np.ndarray | np.generic) and given.dtype == primal.dtype):
+        given = Concrete(dtypes.copy_as(given, primal.dtype), literal)
+    tangent = as_array(given)
     if tangent.shape != primal.shape:
         raise error(
             f"The {what} has shape {tangent.shape}, but {whose} has shape {primal.shape}.\n"

@@ -23,7 +23,8 @@ REPLACING: contextvars.ContextVar[frozenset] = contextvars.ContextVar("ids", def
 
 def closed_over(*roots: Any) -> list[Array]:
     """The live tracers that these functions hold. A rule cannot be run just to find out."""
-    found, seen, level = [], set(), list(roots)
+    found: list[Array] = []
+    seen, level = set(), list(roots)
     for _ in range(REACH):
         further: list[Any] = []
         for item in level:

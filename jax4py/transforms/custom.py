@@ -51,6 +51,8 @@ class Invocation:
     Their operands are the tracers that the function closes over, then its arguments' leaves.
     """
 
+    out_structure: tree.PyTreeDef
+
     def __init__(self, custom: "Custom", args: tuple, structure: tree.PyTreeDef) -> None:
         self.name = name_of(custom.fun)
         self.differentiate = custom.differentiate
@@ -123,10 +125,16 @@ class Custom:
     definer: str
     differentiate: Callable
 
-    def __init__(self, fun: Callable, nondiff_argnums: Sequence[int] = ()) -> None:
+    def __init__(
+        self,
+        fun: Callable,
+        nondiff_argnums: Sequence[int] = (),
+        nondiff_argnames: Sequence[str] = (),
+    ) -> None:
         functools.update_wrapper(self, fun, updated=())
         self.fun = fun
-        self.nondiff_argnums = tuple(nondiff_argnums)
+        names = list(inspect.signature(fun).parameters) if nondiff_argnames else []
+        self.nondiff_argnums = {*nondiff_argnums, *map(names.index, nondiff_argnames)}
         self.rules: tuple[Callable, ...] = ()
 
     @entry_point

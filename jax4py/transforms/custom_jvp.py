@@ -13,7 +13,6 @@ from jax4py.transforms.arguments import (
 )
 from jax4py.transforms.closures import call_replacing
 from jax4py.transforms.custom import Custom, Invocation, checked_pair
-from jax4py.transforms.forward import Tangents
 from jax4py.transforms.linearity import apply_linear
 
 
@@ -52,7 +51,7 @@ class custom_jvp(Custom):
         self.defjvp(jvp)
 
     @staticmethod
-    def differentiate(call: Invocation, outer: list, primals: list, tangents: Tangents) -> tuple:
+    def differentiate(call: Invocation, outer: list, primals: list, tangents: list) -> tuple:
         count = len(primals)
 
         def flat_rule(*arrays: Array) -> list[Array]:

@@ -20,7 +20,6 @@ from jax4py.transforms.arguments import (
 from jax4py.transforms.bodies import stacked
 from jax4py.transforms.closures import call_replacing
 from jax4py.transforms.custom import Custom, Invocation, batch_axes, checked_pair
-from jax4py.transforms.forward import Tangents
 from jax4py.transforms.vmap import vmap
 
 
@@ -85,7 +84,7 @@ class custom_vjp(Custom):
         self.rules = (fwd, bwd)
 
     @staticmethod
-    def differentiate(call: Invocation, outer: list, primals: list, tangents: Tangents) -> tuple:
+    def differentiate(call: Invocation, outer: list, primals: list, tangents: list) -> tuple:
         fwd, bwd = call.rules
         in_types = [Var.like(x) for x in primals]
         wanted = [i for i, tangent in enumerate(tangents) if tangent is not None]

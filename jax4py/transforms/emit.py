@@ -12,11 +12,9 @@ from typing import Any
 
 import numpy as np
 
-from jax4py.core import Var
+from jax4py.core import LARGE, Var
 from jax4py.program import Atom, Equation, Program, short_type, variables
 from jax4py.simplify import identity, simplify
-
-LARGE = 2048  # entries; for smaller arrays, managing memory costs more than it saves
 
 
 class Emitter:
@@ -34,19 +32,22 @@ class Emitter:
         names = (f"{prefix}{number}" for number in self.counters[prefix])
         return next(name for name in names if name not in self.reserved)
 
-    def use(self, x: Atom) -> str:
+    def use(self, x: Atom, among_scalars: bool = False) -> str:
         """The name of a variable or a constant."""
         if type(x) is Var:
             return self.names[x]
-        key = identity(x) if not x.shape else id(x.value)
+        key = (identity(x), among_scalars)
         if key not in self.names:
             name = self.names[key] = self.new_name("c")
-            # NumPy is quicker with an array of no axes than with a Python number.
-            self.namespace[name] = np.asarray(x.value) if not x.shape else x.value
-            if 0 < x.size <= 8 and x.dtype.kind != "V":
-                self.constants.append(f"{name} = np.array({literal(x.value)}, np.{x.dtype})")
-            else:
+            # NumPy is quickest when scalars meet scalars, and arrays meet arrays.
+            value = np.asarray(x.value)
+            self.namespace[name] = value[()] if among_scalars else value
+            if not 0 < x.size <= 8 or x.dtype.kind == "V":
                 self.constants.append(f"# {name} is a constant {short_type(x)}")
+            elif among_scalars:
+                self.constants.append(f"{name} = np.{x.dtype}({literal(value)})")
+            else:
+                self.constants.append(f"{name} = np.array({literal(value)}, np.{x.dtype})")
         return self.names[key]
 
     def setting(self, value: Any) -> str:
@@ -65,9 +66,11 @@ class Emitter:
 
     def expression(self, equation: Equation) -> str:
         primitive, inputs, _, params = equation
-        operands = [self.use(x) for x in inputs]
+        scalars = not any(x.shape for x in inputs)
+        operands = [self.use(x, scalars) for x in inputs]
+        source = primitive.source(*inputs) if callable(primitive.source) else primitive.source
         settings = {key: self.setting(value) for key, value in params.items()}
-        if primitive.source is None:
+        if source is None:
             name = f"{primitive.name}_" if primitive.name in self.reserved else primitive.name
             while self.namespace.setdefault(name, primitive.evaluate) is not primitive.evaluate:
                 name += "_"
@@ -75,7 +78,7 @@ class Emitter:
             return f"{name}({', '.join(operands + keywords)})"
         if "slices" in params:
             settings["slices"] = ", ".join(map(slice_source, params["slices"]))
-        return primitive.source.format(*operands, operands=", ".join(operands), **settings)
+        return source.format(*operands, operands=", ".join(operands), **settings)
 
     def function(self, program: Program, name: str, arguments: Sequence[str] = ()) -> str:
         """Add the definition of a function that runs `program`, and return its name."""

@@ -105,8 +105,8 @@ def sweep(linear: Callable, sources: list[Array], targets: list[Array]) -> list[
 def check_size(program: Program, sources: list[Array], outputs: list[Array], name: str) -> None:
     """Refuse, before allocating anything, sweeps that would exhaust the memory."""
     count = sum(x.size for x in sources)
-    steps = [var for equation in program.equations for var in equation.outputs]
-    sizes = [math.prod(x.shape) * x.dtype.itemsize for x in [*program.inputs, *steps, *outputs]]
+    steps: list[Any] = [var for equation in program.equations for var in equation.outputs]
+    sizes = [math.prod(x.shape) * x.dtype.itemsize for x in steps + program.inputs + outputs]
     needed = count * max(sum(x.size * x.dtype.itemsize for x in sources), *sizes, 0)
     if needed > MAX_BYTES:
         raise TooLargeError(

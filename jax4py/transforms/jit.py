@@ -8,22 +8,33 @@ import contextlib
 import functools
 import inspect
 import keyword
+import operator
 import re
 import types
 import weakref
 from collections.abc import Callable, Hashable, Iterable
-from typing import Any
+from typing import Any, NoReturn
 
 from jax4py import tree
 from jax4py.core import Array, Concrete, Var, recording
 from jax4py.dtypes import QUIET
-from jax4py.errors import ArgumentError, UnsupportedError, entry_point, name_of, transformed
+from jax4py.errors import (
+    ArgumentError,
+    MissingError,
+    UnsupportedError,
+    entry_point,
+    name_of,
+    transformed,
+)
 from jax4py.program import Program, record
 from jax4py.transforms.arguments import Argnums, Flat, as_positions, flatten
 from jax4py.transforms.emit import compile_program
 
 # As in JAX, plans belong to the function, so calling jit(f) a second time records nothing anew.
 PLANS: weakref.WeakKeyDictionary[Callable, dict] = weakref.WeakKeyDictionary()
+
+HINTS = {"donate_argnums", "donate_argnames", "inline", "keep_unused"}  # which change no result
+TYPE_OF = operator.attrgetter("shape", "dtype", "weak_type")
 
 
 class Fixed(tree.Static):
@@ -50,10 +61,11 @@ class Plan:
         return compile_program(self.program, self.name, self.arguments)
 
     def __call__(self, arrays: list[Any]) -> Any:
-        if self.captured or recording() or not all([type(x) is Concrete for x in arrays]):
+        values = [x.value for x in arrays if type(x) is Concrete]
+        if len(values) < len(arrays) or self.captured or recording():
             return self.out_structure.unflatten(self.program(*self.captured, *arrays))
-        values = QUIET.copy().run(self.compiled[0], *[x.value for x in arrays])
-        return self.out_structure.unflatten(map(Concrete, values, self.weak_types))
+        results = QUIET.copy().run(self.compiled[0], *values)
+        return self.out_structure.unflatten(map(Concrete, results, self.weak_types))
 
 
 class Jitted:
@@ -76,7 +88,7 @@ class Jitted:
     def find_plan(self, args: tuple, kwargs: dict) -> tuple[Plan, list[Array]]:
         inputs = mark_static(self.fun, self.static, args, kwargs)
         arrays, structure = flatten(inputs)
-        key = (structure.layout, *[(x.shape, x.dtype, x.weak_type) for x in arrays])
+        key = (structure.layout, *map(TYPE_OF, arrays))
         plan = self.plans.get(key)
         if plan is None:
             plan = self.shared_plans.get(key) or Plan(self.fun, inputs)
@@ -94,6 +106,9 @@ class Jitted:
         """The NumPy source that runs for arguments like these."""
         return self.find_plan(args, kwargs)[0].compiled[1]
 
+    def lower(self, *args: Any, **kwargs: Any) -> NoReturn:
+        raise MissingError("Nothing is lowered to XLA here. To see what runs, use .plan(*args).")
+
     def clear_cache(self) -> None:
         self.plans.clear()
         self.shared_plans.clear()
@@ -110,9 +125,7 @@ def jit(
     *,
     static_argnums: Argnums | None = None,
     static_argnames: str | Iterable[str] | None = None,
-    donate_argnums: Any = None,
-    donate_argnames: Any = None,
-    **placement: Any,
+    **options: Any,
 ) -> Any:
     """Record `fun` on its first call, and replay it for arguments of the same kind.
 
@@ -123,10 +136,8 @@ def jit(
     >>> print(double(1.0), double(2.0), double.plan_count)
     2.0 4.0 1
     """
-    if placement:
-        raise UnsupportedError(
-            f"jit has no option `{min(placement)}` here. Devices and sharding are out of scope."
-        )
+    for option in options.keys() - HINTS:
+        raise UnsupportedError(f"jit has no `{option}`: devices and sharding are out of scope.")
     if fun is None:
         return lambda fun: jit(fun, static_argnums=static_argnums, static_argnames=static_argnames)
     transformed(fun)
@@ -158,25 +169,33 @@ def eval_shape(fun: Callable, *args: Any, **kwargs: Any) -> Any:
     return plan.out_structure.unflatten(map(Var.like, plan.program.outputs))
 
 
-def positional_names(fun: Callable) -> list[str]:
+def parameters_of(fun: Callable) -> list[inspect.Parameter]:
     try:
-        parameters = inspect.signature(fun).parameters.values()
+        return list(inspect.signature(fun).parameters.values())
     except (TypeError, ValueError):  # some built-in functions have no signature
         return []
-    return [p.name for p in parameters if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)]
 
 
 def static_arguments(fun: Callable, argnums: Any, argnames: Any) -> set[int | str]:
     """The positions and names of the static arguments, since each may be passed either way."""
     static: set[Any] = set() if argnums is None else set(as_positions(argnums))
     static.update([argnames] if isinstance(argnames, str) else argnames or ())
-    for position, name in enumerate(positional_names(fun) if static else []):
+    parameters = parameters_of(fun) if static else []
+    positional = [p.name for p in parameters if p.kind <= p.POSITIONAL_OR_KEYWORD]
+    if parameters and not any(p.kind in (p.VAR_POSITIONAL, p.VAR_KEYWORD) for p in parameters):
+        known = [*range(-len(positional), len(positional)), *[p.name for p in parameters]]
+        for unknown in static.difference(known):
+            raise ArgumentError(f"`{name_of(fun)}` has no argument {unknown!r} to make static.")
+    for position, name in enumerate(positional):
         if position in static or name in static:
             static.update([position, name])
     return static
 
 
 def mark_static(fun: Callable, static: set, args: tuple, kwargs: dict) -> tuple[tuple, dict]:
+    if not static:
+        return args, kwargs
+
     def mark(value: Any, *keys: int | str) -> Any:
         if static.isdisjoint(keys):
             return value
@@ -189,15 +208,13 @@ def mark_static(fun: Callable, static: set, args: tuple, kwargs: dict) -> tuple[
             ) from None
         return Fixed(value)
 
-    if not static:
-        return args, kwargs
     marked = tuple(mark(value, i, i - len(args)) for i, value in enumerate(args))
     return marked, {name: mark(value, name) for name, value in kwargs.items()}
 
 
 def leaf_names(fun: Callable, args: tuple, kwargs: dict) -> list[str]:
     """A name for each array among the arguments, such as `params_w1`."""
-    known = positional_names(fun)
+    known = [p.name for p in parameters_of(fun) if p.kind <= p.POSITIONAL_OR_KEYWORD]
     named = [(known[i] if i < len(known) else f"arg{i}", value) for i, value in enumerate(args)]
     return [
         "_".join([name, *[str(key[0]) for key in path]])

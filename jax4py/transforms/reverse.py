@@ -15,7 +15,7 @@ from jax4py.core import Array, Concrete, Var, or_zeros, running
 from jax4py.errors import ArgumentError, UnsupportedError, entry_point, name_of, transformed
 from jax4py.primitives.elementwise import add
 from jax4py.primitives.shape import sum_to
-from jax4py.program import Program, Recorder, prune
+from jax4py.program import Program, Recorder, lift_constants, prune, with_constants
 from jax4py.transforms.arguments import (
     Argnums,
     Flat,
@@ -27,6 +27,7 @@ from jax4py.transforms.arguments import (
     tangents_from_user,
 )
 from jax4py.transforms.forward import Tangents, push_forward
+from jax4py.tree_util import Partial
 
 
 def record_linear(
@@ -77,17 +78,31 @@ def linearize(fun: Callable, *primals: Any, has_aux: bool = False) -> tuple:
     arrays, structure = flatten(primals)
     flat = Flat(fun, structure, has_aux)
     results, program = record_linear(flat, arrays, "linearize")
+    in_types, out_types = list(program.inputs), list(map(Var.like, results))
+    out_structure, whose = flat.out_structure, f"the input of `{name_of(fun)}`"
+
+    def pushforward(linear: Program, *tangents: Any) -> Any:
+        given = tangents_from_user(tangents, in_types, structure, "tangent", whose)
+        pushed = linear(*map(or_zeros, given, in_types))
+        return out_structure.unflatten(map(tangent_for_user, pushed, out_types))
+
+    pair = out_structure.unflatten(results), with_residuals(pushforward, program)
+    return (*pair, flat.aux) if has_aux else pair
+
+
+def with_residuals(fun: Callable, program: Program) -> Partial:
+    """`fun`, given a linear program, as a tree whose leaves are the values that the program keeps.
+
+    So a pullback can itself pass through jit or vmap, or be saved by a custom rule.
+    """
     program = prune(program)
+    residuals = lift_constants(program, Array)
 
-    @entry_point
-    def pushforward(*tangents: Any) -> Any:
-        whose = f"the input of `{name_of(fun)}`"
-        given = tangents_from_user(tangents, program.inputs, structure, "tangent", whose)
-        pushed = program(*map(or_zeros, given, program.inputs))
-        return flat.out_structure.unflatten(map(tangent_for_user, pushed, results))
+    @transformed(fun)
+    def restored(residuals: list[Array], *args: Any) -> Any:
+        return fun(with_constants(program, residuals), *args)
 
-    value = flat.out_structure.unflatten(results)
-    return (value, pushforward, flat.aux) if has_aux else (value, pushforward)
+    return Partial(restored, residuals)
 
 
 @entry_point
@@ -101,17 +116,15 @@ def vjp(fun: Callable, *primals: Any, has_aux: bool = False) -> tuple:
     arrays, structure = flatten(primals)
     flat = Flat(fun, structure, has_aux)
     results, program = record_linear(flat, arrays, "vjp")
-    program = prune(program)
-    out_structure, out_types = flat.out_structure, [Var.like(x) for x in results]
-    whose = f"the output of `{name_of(fun)}`"
+    in_types, out_types = list(program.inputs), list(map(Var.like, results))
+    out_structure, whose = flat.out_structure, f"the output of `{name_of(fun)}`"
 
-    @entry_point
-    def pullback(cotangent: Any) -> tuple:
+    def pullback(linear: Program, cotangent: Any) -> tuple:
         given = tangents_from_user(cotangent, out_types, out_structure, "cotangent", whose)
-        return structure.unflatten(map(tangent_for_user, pull_back(program, given), program.inputs))
+        return structure.unflatten(map(tangent_for_user, pull_back(linear, given), in_types))
 
-    value = out_structure.unflatten(results)
-    return (value, pullback, flat.aux) if has_aux else (value, pullback)
+    pair = out_structure.unflatten(results), with_residuals(pullback, program)
+    return (*pair, flat.aux) if has_aux else pair
 
 
 def value_and_grad(

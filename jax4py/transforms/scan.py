@@ -198,7 +198,7 @@ def _promoted(before: Array, after: Any) -> Array:
 def _carry_changed(transform: str, fun: Callable, before: Any, after: Any) -> Exception:
     return ArgumentError(
         f"The carry of {transform} must keep its structure, shapes and dtypes, but "
-        f"`{name_of(fun)}` turns {before} into {after}.\nStart from a value like the one it returns."
+        f"`{name_of(fun)}` turns {before} into {after}.\nStart from a value like its result."
     )
 
 
@@ -231,7 +231,7 @@ def scan(
         pair = f(carry, row_structure.unflatten(row))
         if not isinstance(pair, tuple | list) or len(pair) != 2:
             raise ArgumentError(
-                f"lax.scan needs `{name_of(f)}` to return a pair: (carry, output), or (carry, None)."
+                f"lax.scan needs `{name_of(f)}` to return (carry, output), or (carry, None)."
             )
         y, y_structure = flatten(pair[1])
         return pair[0], y

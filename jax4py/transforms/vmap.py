@@ -130,7 +130,8 @@ def checked_axis(axis: int, rank: int, setting: str, name: str) -> int:
 
 
 def common_length(stacks: dict[int, Array], axis_size: int | None, inputs: tuple, name: str) -> int:
-    lengths = {x.shape[0] for x in stacks.values()} | ({axis_size} - {None})
+    lengths = {x.shape[0] for x in stacks.values()}
+    lengths.update([] if axis_size is None else [axis_size])
     if len(lengths) == 1:
         return lengths.pop()
     if not lengths:

@@ -14,8 +14,9 @@ def real_jax():
 
 def run_on_jax(function, *args):
     """Compile once, and with little effort: compiling is nearly all that these tests cost."""
-    lowered = real_jax().jit(function).lower(*args)
-    return lowered.compile({"xla_backend_optimization_level": 0})(*args)
+    # Fusion can compute a value twice, with different rounding, which breaks max's derivative.
+    options = {"xla_backend_optimization_level": 0, "xla_disable_hlo_passes": "fusion"}
+    return real_jax().jit(function).lower(*args).compile(options)(*args)
 
 
 def assert_same(ours, theirs, rtol=2e-4, atol=2e-5, what=""):

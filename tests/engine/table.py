@@ -85,7 +85,7 @@ jnp.tril(t, -1), jnp.triu(q, 1), jnp.trace(t, 0, 0, 2)
 jnp.array([s, 2, v[0]]), jnp.array([[s, 0], [1, s]]), jnp.array([v, w]), jnp.array(v, ndmin=3)
 m.astype(int), jnp.astype(m, bool), jnp.float32(j) * m, jnp.array([s, s], jnp.int32)
 jnp.zeros(2) + s, jnp.ones((2, 1), int), jnp.full((2, 3), s), jnp.full(2, 7), jnp.full((2, 3), v)
-jnp.full_like(m, 2), jnp.full_like(v, s, shape=2), jnp.empty(2).shape[0] * s
+jnp.full_like(m, 2), jnp.full_like(v, s, shape=2), jnp.empty(2)[:0], jnp.empty_like(v)[:0]
 jnp.eye(2, 3, 1) * m, jnp.identity(3), jnp.tri(3, k=-1), jnp.arange(3), jnp.arange(1, 2, 0.25)
 jnp.linspace(s, 2, 4), jnp.linspace(v, w, 3, False, axis=1), jnp.linspace(0, 1, 1)
 jnp.linspace(0, 5, 3, dtype=int), jnp.linspace(0, s, 3, retstep=True), jnp.logspace(0, s, 3)

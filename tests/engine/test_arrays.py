@@ -23,7 +23,8 @@ jnp.ones(()) > 0; jnp.where(True, 1.0, 0); jnp.array([jnp.array(1.0)]); jnp.aran
 jnp.stack([1.0, 2.0]); jnp.dot(2.0, 3.0); jnp.zeros_like(1.0); jnp.linspace(0, 1, 3)
 jnp.array(2.0) ** 3; jnp.array(2) ** 0.5; jnp.array(1.5).astype(float); jax.nn.relu(1.0)
 jax.grad(lambda x: x**2)(3.0); jax.grad(jnp.tanh)(0.0); jax.grad(lambda x: 2 * x)(jnp.float32(1))
-jax.value_and_grad(lambda x: jnp.sum(x * jnp.ones(2)))(1.0); jax.jvp(lambda x: x * x, (2.0,), (1.0,))
+jax.value_and_grad(lambda x: jnp.sum(x * jnp.ones(2)))(1.0)
+jax.jvp(lambda x: x * x, (2.0,), (1.0,))
 jax.jit(lambda x: x + 1)(1); jax.vmap(lambda x: 1.0)(jnp.ones(2)); jax.grad(jax.nn.relu)(1.0)
 jax.random.key(42); jax.random.split(jax.random.key(0)); jax.random.PRNGKey(-1)
 jax.tree.structure([1, {"k": (2, None), "j": (3,)}, ()])
@@ -73,7 +74,14 @@ def test_infinities_and_nans_come_without_warnings(jax, jnp):
         singular = jnp.isfinite(jnp.linalg.inv(jnp.stack([jnp.zeros((2, 2)), jnp.eye(2)])))
         values = jnp.log(x), jnp.exp(x), x / x, x % 0, jnp.sqrt(x), x * 1e38, jnp.sort(x / x)
         reduced = jnp.mean(x[:0]), jnp.var(x[:1], ddof=1), jnp.max(x / x), jnp.median(x / x)
-        return values, reduced, singular.all((1, 2)), jnp.nan_to_num(1 / x), jnp.sinc(x[:1])
+        return (
+            values,
+            reduced,
+            singular.all((1, 2)),
+            jnp.nan_to_num(1 / x),
+            (1e9 / x * (x - 1)).astype(int),
+            (x / x).astype("uint8"),
+        )
 
     x = jnp.array([0.0, -1.0, 200.0])
     return f(x), jax.jit(f)(x), jax.vmap(jax.grad(jnp.sqrt))(x)

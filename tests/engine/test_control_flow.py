@@ -6,7 +6,7 @@ import pytest
 import jax4py as jax
 import jax4py.numpy as jnp
 from jax4py import lax
-from tests.engine.helpers import like_jax
+from tests.engine.helpers import assert_same, like_jax
 
 X = np.array([0.5, -1.5, 2.0], np.float32)
 
@@ -136,3 +136,62 @@ def test_debug_print_runs_on_every_call_once_and_only_where_it_is_reached(capsys
     assert capsys.readouterr().out == "positive\nstep 2\nstep 4\nstep -3\nstep 9\n"
     jax.vmap(lambda x: jax.debug.print("{}", x))(jnp.arange(2))
     assert capsys.readouterr().out == "0\n1\n"
+
+
+def random_function(generator, depth, staged):
+    """A random nest of constructs, as a function of two vectors. Unless `staged`, plain Python."""
+    if depth == 0:
+        return [
+            lambda x, y: jnp.sin(x * y),
+            lambda x, y: jnp.tanh(x) + y[::-1],
+            lambda x, y: y,
+            lambda x, y: jnp.cos(x),
+            lambda x, y: jnp.ones(2),
+        ][generator.integers(5)]
+    f, g = [random_function(generator, depth - 1, staged) for _ in range(2)]
+    kind = generator.choice(["cond", "scan", "checkpoint", "jit", "jvp rule", "vjp rule", "vmap"])
+
+    def function(x, y):
+        if kind == "cond" and staged:
+            return lax.cond(x[0] > y[1], lambda: f(x, y), lambda: g(y, x))
+        if kind == "cond":
+            return jnp.where(x[0] > y[1], f(x, y), g(y, x))
+        if kind == "scan" and staged:
+            last, ys = lax.scan(lambda c, u: (f(c * u, y), g(y, c)[0]), x, y)
+            return last + ys
+        if kind == "scan":
+            middle = f(x * y[0], y)
+            return f(middle * y[1], y) + jnp.stack([g(y, x)[0], g(y, middle)[0]])
+        if kind == "vmap":
+            rows = [x, x * y]
+            each = jax.vmap(f, (0, None))(jnp.stack(rows), y) if staged else [f(r, y) for r in rows]
+            return g(each[0], each[1])
+        if not staged:
+            return g(f(x, y), y)
+        if kind == "jvp rule":
+            custom = jax.custom_jvp(f)
+            custom.defjvp(lambda xs, ts: jax.jvp(f, xs, ts))
+        elif kind == "vjp rule":
+            custom = jax.custom_vjp(f)
+            custom.defvjp(lambda *xs: jax.vjp(f, *xs), lambda pullback, ct: pullback(ct))
+        else:
+            custom = getattr(jax, kind)(lambda x, _: f(x, y))
+        return g(custom(x, y), y)
+
+    return function
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_random_nests_agree_with_plain_python(seed):
+    xs, y = np.random.default_rng(seed).normal(size=(3, 2)), X[:2]
+
+    def results(staged):
+        f = random_function(np.random.default_rng(seed), 3, staged)
+        gradient = jax.grad(lambda x, y: f(x, y).sum(), (0, 1))
+
+        def penalty(y):
+            return sum((part**2).sum() for part in jax.vmap(gradient, (0, None))(xs, y))
+
+        return f(jnp.array(xs[0]), jnp.array(y)), gradient(xs[1], y), jax.jit(jax.grad(penalty))(y)
+
+    assert_same(results(True), results(False), rtol=2e-3, atol=1e-4)

@@ -72,7 +72,8 @@ def test_a_jvp_rule_with_integer_arguments_and_results(jax, jnp):
         return x * n, n
 
     f.defjvp(lambda xs, ts: (f(*xs), (5 * ts[0] * xs[1], ts[1])))
-    return jax.grad(lambda x: f(x, 2)[0])(1.0), jax.jvp(lambda x: f(x, 2)[0], (X,), (X,))
+    x = jnp.array(X)
+    return jax.grad(lambda x: f(x, 2)[0])(x[0]), jax.jvp(lambda x: f(x, 2)[0], (x,), (x,))
 
 
 @like_jax
@@ -126,6 +127,40 @@ def test_rules_that_use_loops_solves_and_other_transforms(jax, jnp):
         return f(x), looped + placed + solved + jax.jit(jnp.cumsum)(t) + f(x) * jnp.pad(t, 1)[2:]
 
     return jax.jit(jax.jacrev(f))(X), jax.jacrev(f)(X), jax.jvp(f, (X,), (X,))
+
+
+@like_jax
+def test_a_pullback_is_a_tree_that_can_be_saved_and_passed_through_jit(jax, jnp):
+    f = jax.custom_vjp(jnp.sin)
+    f.defvjp(lambda x: jax.vjp(jnp.sin, x), lambda pullback, g: pullback(2 * g))
+    saved = jax.grad(lambda x: jax.vmap(f)(x).sum())(X), jax.jit(jax.grad(jax.grad(f)))(1.0)
+    _, pullback = jax.jit(lambda x: jax.vjp(jnp.exp, x))(X)
+    return saved, pullback(X), jax.jit(lambda f: f(X))(jax.linearize(jnp.exp, X)[1])
+
+
+@like_jax
+def test_implicit_differentiation_of_a_loop_to_second_order(jax, jnp):
+    @partial(jax.custom_vjp, nondiff_argnames=["step"])
+    def settle(step, a, start):
+        def moving(pair):
+            return jnp.abs(pair[0] - pair[1]) > 1e-6
+
+        first = (start, step(a, start))
+        return jax.lax.while_loop(moving, lambda pair: (pair[1], step(a, pair[1])), first)[1]
+
+    def forward(step, a, start):
+        x = settle(step, a, start)
+        return x, (a, x)
+
+    def backward(step, saved, g):
+        def adjoint(packed, u):
+            return packed[2] + jax.vjp(step, *packed[:2])[1](u)[1]
+
+        return jax.vjp(step, *saved)[1](settle(adjoint, (*saved, g), g))[0], None
+
+    settle.defvjp(forward, backward)
+    slope = jax.grad(lambda a: settle(lambda a, x: (x + a / x) / 2, a, a))
+    return jax.jit(jax.vmap(jax.value_and_grad(slope)))(jnp.abs(X))
 
 
 def scaled_by_closure(kind, scale, x):

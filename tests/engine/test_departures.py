@@ -39,6 +39,8 @@ def test_float64_is_honoured_when_asked_for():
     for gradient in (jax.grad(f)(x), jax.jit(jax.grad(f))(x), jax.jacfwd(f)(x)):
         assert gradient.dtype == np.float64
         assert gradient.item() == pytest.approx(0.1 * math.sin(0.06) + 1, rel=1e-14)
+    assert jax.jit(jnp.multiply)(x, 0.1).item() == (x * np.array([0.1])).item() == 0.3 * 0.1
+    assert jax.jvp(jnp.negative, (x,), (np.array([0.1]),))[1].item() == -0.1
     assert jnp.array([x[0], 0.1])[1].item() == 0.1
     assert jnp.linspace(0, 0.3, 4, dtype="float64")[1].item() == pytest.approx(0.1, rel=1e-14)
     assert jnp.asarray(np.ones(2)).dtype == np.float32

@@ -19,7 +19,7 @@ random.bits(key, (2, 3)), random.bits(key, (3,), "uint8"), random.uniform(random
 random.uniform(key, (9,), minval=-2, maxval=3), random.uniform(key, (3,), "float16")
 random.normal(key, (2000,)), random.normal(random.wrap_key_data(random.key_data(key)))
 random.truncated_normal(key, -1, 2, (5,)), random.exponential(key, (5,))
-random.laplace(key, (5,)), random.gumbel(key, (5,))
+random.split(key) == random.split(key)[0], key != key, random.laplace(key, (5,)), random.gumbel(key, (5,))
 random.multivariate_normal(key, np.ones(2), np.array([[2, 0.5], [0.5, 1]]), (3,))
 random.bernoulli(key, 0.3, (20,)), random.bernoulli(key, np.array([0.1, 0.9]))
 random.categorical(key, np.eye(3), shape=(4, 3)), random.categorical(key, np.eye(4, 3), 0)
@@ -141,7 +141,7 @@ def test_check_grads_catches_a_wrong_rule_at_the_order_where_it_is_wrong(modes, 
         check_grads(with_slope(lambda x: 3.3 * x * x), (x,), 1, modes)
     frozen = with_slope(lambda x: 3 * x * jax4py.lax.stop_gradient(x))
     check_grads(frozen, (x,), 1, modes)
-    with pytest.raises(AssertionError, match="JP of the"):
+    with pytest.raises(AssertionError, match="[JV][VJ]P of the"):
         check_grads(frozen, (x,), 2, modes)
 
 

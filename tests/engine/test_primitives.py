@@ -1,4 +1,4 @@
-"""Every primitive's rules, checked without JAX: finite differences, a loop, and plain evaluation."""
+"""Every primitive's rules, against finite differences, a loop and plain evaluation."""
 
 import gc
 
@@ -78,4 +78,4 @@ def test_the_table_reaches_every_primitive():
         defined -= set(primitives_in(program))
     # These have tests of their own, in test_custom.py and test_control_flow.py.
     elsewhere = {"callback", "custom_call", "custom_pullback", "while_loop"}
-    assert defined - {"cube"} == elsewhere  # the tour defines `cube`
+    assert defined - {"cube", "rotate"} == elsewhere  # the tour defines these two

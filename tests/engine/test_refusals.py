@@ -1,4 +1,4 @@
-"""Each refusal has JAX's built-in exception type, explains itself, and points at the user's line."""
+"""Each refusal has JAX's exception type, explains itself, and points at the user's line."""
 
 import traceback
 
@@ -68,6 +68,7 @@ REFUSALS = {
     "jnp.arange needs": lambda jax, jnp: jax.jit(lambda n: jnp.arange(n))(3),
     "Keep the shape with jnp.where": lambda jax, jnp: jax.jit(lambda x: x[x > 0])(X),
     "lax.dynamic_slice": lambda jax, jnp: jax.jit(lambda x, n: x[:n])(X, 1),
+    "no argument 'n' to make static": lambda jax, jnp: jax.jit(square, static_argnames="n"),
     "must be hashable": lambda jax, jnp: jax.jit(square, static_argnums=0)(X),
     "(?s)got str.*static_argnums": lambda jax, jnp: jax.jit(lambda x, mode: x)(X, "fast"),
     "`square` has a custom_vjp rule": lambda jax, jnp: jax.jvp(

@@ -1,0 +1,7 @@
+"""The little of `jax.scipy` that JAX's tutorials import."""
+
+from jax4py.errors import missing_names
+from jax4py.scipy import special
+
+__all__ = ["special"]
+__getattr__ = missing_names(__name__)
