@@ -1,13 +1,14 @@
 """What passes from the download to the marking, and from the marking to the reports."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Literal
 
-if TYPE_CHECKING:
-    from grader.marking.items import Item  # It loads NumPy, which `--help` must not wait for.
+from grader.marking.items import Item
 
 Mode = Literal["sandbox", "saved", "no sandbox"]
+#: A student's name and id.
+Owner = tuple[str, str]
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Submission:
     problem: str = ""
 
     @property
-    def owner(self) -> tuple[str, str]:
+    def owner(self) -> Owner:
         """The same for all of one student's files, and different for a namesake's."""
         return self.student, self.id
 
@@ -50,7 +51,7 @@ class Result:
     #: The key's name and title, or "" when the file is no lesson that we know.
     lesson: str = ""
     title: str = ""
-    items: list["Item"] = field(default_factory=list)
+    items: list[Item] = field(default_factory=list)
     score: float | None = None
     max_score: float | None = None
     #: Why there is no score, or anything else that the instructor should know.
@@ -58,7 +59,7 @@ class Result:
     #: The first exception that a cell raised, which often explains the later ones.
     first_error: str = ""
 
-    def of_kind(self, kind: str) -> list["Item"]:
+    def of_kind(self, kind: str) -> list[Item]:
         """The key's own items of one kind, without any that were pasted from elsewhere."""
         return [item for item in self.items if item.kind == kind and item.known]
 
@@ -68,19 +69,6 @@ class Result:
     @property
     def committed(self) -> int:
         return sum(item.committed for item in self.of_kind("prediction"))
-
-    def to_json(self) -> dict[str, Any]:
-        data = asdict(self)
-        data["submission"]["path"] = None  # Our copy is gone once the run ends.
-        return data
-
-    @classmethod
-    def from_json(cls, data: dict[str, Any]) -> "Result":
-        from grader.marking.items import Item
-
-        submission = Submission(**data["submission"])
-        items = [Item(**item) for item in data["items"]]
-        return cls(**{**data, "submission": submission, "items": items})
 
 
 @dataclass(frozen=True)
@@ -93,3 +81,8 @@ class RunInfo:
     weights: dict[str, float]
     #: The name of the zip or folder that was graded.
     source: str = ""
+
+
+def who(owner: Owner) -> str:
+    name, id = owner
+    return f"{name} ({id})" if id and id != name else name

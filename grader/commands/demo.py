@@ -23,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from grader.classroom import demo
+    from grader.classroom.demo.download import gradebook_csv, submissions_zip
     from grader.cli import run as run_command
     from grader.running.canary import NoSandbox, prove
     from grader.running.sandbox import Sandbox
@@ -31,7 +31,7 @@ def run(args: argparse.Namespace) -> int:
     # An absolute path cannot be mistaken for an option.
     folder = args.folder.absolute() if str(args.folder).startswith("-") else args.folder
     submissions, gradebook = folder / "submissions.zip", folder / "gradebook.csv"
-    write_class(folder, {submissions: demo.submissions_zip(), gradebook: demo.gradebook_csv()})
+    write_class(folder, {submissions: submissions_zip(), gradebook: gradebook_csv()})
     print(f"A made-up class is in {folder}.")
 
     words = ["grade", submissions, "--gradebook", gradebook, "--out", folder / "results"]

@@ -15,7 +15,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from grader.classroom import gradebook, options
+from grader.classroom import options
+from grader.errors import UsageError
 from grader.running import limits
 
 
@@ -28,7 +29,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FOLDER",
         help="where the grades and reports go (default: %(default)s)",
     )
-    gradebook.add_arguments(parser)
+    parser.add_argument(
+        "--gradebook",
+        type=Path,
+        metavar="FILE",
+        help="your Canvas gradebook export or Moodle grading worksheet; a copy is filled in",
+    )
+    parser.add_argument(
+        "--column",
+        action="append",
+        default=[],
+        metavar="[LESSONS=]COLUMN",
+        help="the gradebook column to fill, and which lessons it is for (may be repeated)",
+    )
     options.add_arguments(parser)
 
     modes = parser.add_mutually_exclusive_group()
@@ -53,6 +66,8 @@ def count(text: str) -> int:
 
 
 def run(args: argparse.Namespace) -> int:
+    if args.column and not args.gradebook:
+        raise UsageError("--column names a column of the gradebook, so it needs --gradebook FILE.")
     # A plain `kill` then also removes our copies of the submissions.
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
@@ -66,21 +81,21 @@ def run(args: argparse.Namespace) -> int:
 
 
 def grade_class(args: argparse.Namespace, scratch: Path) -> int:
-    from grader.classroom import intake, reports
-    from grader.classroom.batch import Batch, load_keys
-    from grader.classroom.cluster import cluster_workers
-    from grader.classroom.jobs import Setup
+    from grader.classroom.gradebook.filling import Gradebook
+    from grader.classroom.grading.batch import Batch, load_keys
+    from grader.classroom.grading.cluster import cluster_workers
+    from grader.classroom.grading.jobs import Setup
+    from grader.classroom.grading.workers import local_workers, usable_cores
+    from grader.classroom.intake.submissions import collect
+    from grader.classroom.reports.writing import check_output, write_reports
     from grader.classroom.results import RunInfo
-    from grader.classroom.workers import local_workers, usable_cores
     from grader.running.canary import prove
     from grader.running.sandbox import Sandbox
 
     titles = {name: key.title for name, key in load_keys(args.keys).items()}
-    copies = scratch / "download"
-    copies.mkdir()
-    download = intake.collect(args.source, copies, skip=args.out)
-    book = gradebook.from_arguments(args, download, titles)
-    reports.check_output(args.out, book)
+    download = collect(args.source, scratch / "download", skip=args.out)
+    book = Gradebook(args.gradebook, args.column, download, titles) if args.gradebook else None
+    check_output(args.out, book)
 
     private = [args.source, args.out, args.gradebook, *args.keys, scratch]
     hidden = tuple(path.resolve() for path in private if path)
@@ -96,10 +111,10 @@ def grade_class(args: argparse.Namespace, scratch: Path) -> int:
         batch.grade(download.submissions, workers)
 
     info = RunInfo(setup.mode, setup.seed, options.weights(args), args.source.resolve().name)
-    written = reports.write_reports(batch.results(info.weights), info, args.out, book)
+    summary = write_reports(batch.results(info.weights), info, args.out, book)
     if batch.reused:
         print(f"Unchanged since the last run, so not graded again: {batch.reused}.")
-    print(written.summary)
+    print(summary)
     if batch.our_faults:
         print("The grader failed on some notebooks. The same command retries only those.")
     return 1 if batch.our_faults else 0

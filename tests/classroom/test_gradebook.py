@@ -7,9 +7,9 @@ import random
 
 import pytest
 
-from grader.classroom.gradebook import Gradebook
+from grader.classroom.gradebook.filling import Gradebook
+from grader.classroom.gradebook.sheet import Sheet
 from grader.classroom.results import Download
-from grader.classroom.sheet import Sheet
 from grader.errors import UsageError
 from tests.classroom.helpers import LESSONS, graded, not_graded
 

@@ -8,7 +8,7 @@ import zipfile
 
 import pytest
 
-from grader.classroom import archives, intake
+from grader.classroom.intake import copying, submissions
 from grader.errors import UsageError
 from tests.classroom.helpers import make_folder, make_zip
 
@@ -65,7 +65,7 @@ JUNK = [
 
 @pytest.fixture
 def collect(tmp_path):
-    return lambda source, **options: intake.collect(source, tmp_path / "scratch", **options)
+    return lambda source, **options: submissions.collect(source, tmp_path / "scratch", **options)
 
 
 @pytest.fixture
@@ -240,19 +240,19 @@ def test_one_corrupt_entry_costs_only_its_student(tmp_path, collect):
 
 
 def test_an_oversized_notebook_is_not_copied_and_stops_nobody(tmp_path, from_zip):
-    huge = bytes(archives.MAX_NOTEBOOK_BYTES + archives.MB)
+    huge = bytes(copying.MAX_NOTEBOOK_BYTES + copying.MB)
     submissions = from_zip({"a_1_2_x.ipynb": huge, "b_3_4_x.ipynb": "{}"})
     assert problems(submissions) == {"a": "x.ipynb is 51 MB, and the limit is 50 MB.", "b": ""}
     assert len(os.listdir(tmp_path / "scratch")) == 1
 
 
 def test_a_students_zip_cannot_use_up_the_batchs_limits(from_zip, monkeypatch):
-    monkeypatch.setattr(archives, "MAX_INNER_ZIP_BYTES", archives.MB)
+    monkeypatch.setattr(copying, "MAX_INNER_ZIP_BYTES", copying.MB)
     nested = zipped({"1.zip": zipped({"2.zip": zipped(["x.ipynb"])})})
     found = problems(
         from_zip(
             {
-                "a_1_1_x.zip": zipped({"x.ipynb": bytes(2 * archives.MB)}),
+                "a_1_1_x.zip": zipped({"x.ipynb": bytes(2 * copying.MB)}),
                 "b_2_2_x.zip": zipped([f"{number}.ipynb" for number in range(101)]),
                 "c_3_3_x.zip": nested,
                 "d_4_4_x.ipynb": "",
@@ -278,7 +278,7 @@ def test_a_students_zip_cannot_use_up_the_batchs_limits(from_zip, monkeypatch):
 def test_a_download_past_a_limit_is_refused_before_any_copy(
     tmp_path, collect, monkeypatch, make, limit
 ):
-    monkeypatch.setattr(archives, limit, 30)
+    monkeypatch.setattr(copying, limit, 30)
     source = make(tmp_path / "d", [f"{number}.ipynb" for number in range(31)])
     with pytest.raises(UsageError, match="limit"):
         collect(source)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from grader.classroom.reports import write_reports
+from grader.classroom.reports.writing import write_reports
 from grader.classroom.results import Submission
 from grader.marking.items import Item
 from tests.classroom.helpers import RUN, graded, not_graded, prediction

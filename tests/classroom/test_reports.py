@@ -1,14 +1,13 @@
 """grades.csv, the results folder, and the numbers behind the class page."""
 
-import json
 import tracemalloc
 
 import pytest
 
-from grader.classroom.gradebook import Gradebook
-from grader.classroom.overview import Overview
-from grader.classroom.reports import check_output, write_reports
-from grader.classroom.results import Download, Result
+from grader.classroom.gradebook.filling import Gradebook
+from grader.classroom.reports.overview import Overview
+from grader.classroom.reports.writing import check_output, write_reports
+from grader.classroom.results import Download
 from grader.errors import UsageError
 from grader.marking.items import Item
 from tests.classroom.helpers import LESSONS, RUN, graded, not_graded, prediction, read_grades
@@ -30,13 +29,8 @@ def gradebook_at(path):
     return Gradebook(path, [], Download([graded("one", "101").submission], "Canvas"), LESSONS)
 
 
-def test_a_result_survives_json():
-    result = graded("one", "101", items=ITEMS)
-    assert Result.from_json(json.loads(json.dumps(result.to_json()))) == result
-
-
 def test_grades_has_a_row_for_each_student_and_lesson(tmp_path):
-    written = write_reports(
+    summary = write_reports(
         [graded("学生", "1", 4.5, items=ITEMS), not_graded("two")], RUN, tmp_path
     )
     first, second = read_grades(tmp_path)
@@ -46,8 +40,7 @@ def test_grades_has_a_row_for_each_student_and_lesson(tmp_path):
     ]
     assert (tmp_path / first["feedback"]).is_file()
     assert (second["score"], second["note"]) == ("", "Not graded: The file is empty.")
-    assert written.not_graded == 1
-    assert "two: The file is empty." in written.summary
+    assert "two: The file is empty." in summary
 
 
 @pytest.mark.parametrize("text", ["=1+1", "+1", "-1+1", "@SUM(A1)", " =1+1"])
@@ -59,8 +52,8 @@ def test_a_spreadsheet_shows_formulas_as_text(tmp_path, text):
 
 
 def test_the_summary_holds_no_terminal_codes(tmp_path):
-    written = write_reports([not_graded("one", note="\x1b[2J\ud800")], RUN, tmp_path)
-    assert "\x1b" not in written.summary
+    summary = write_reports([not_graded("one", note="\x1b[2J\ud800")], RUN, tmp_path)
+    assert "\x1b" not in summary
 
 
 def test_every_student_has_a_page_of_their_own(tmp_path):
@@ -79,7 +72,7 @@ def test_a_second_run_removes_what_is_stale_and_keeps_what_is_the_instructors(tm
     (out / "grades.csv").write_text("edited by the instructor")
     (out / "feedback/notes.html").write_text("theirs")
 
-    written = write_reports([graded("one", "101", 9)], RUN, out)
+    summary = write_reports([graded("one", "101", 9)], RUN, out)
     files = {path.relative_to(out).as_posix() for path in out.rglob("[!.]*.*")}
     assert files == {
         "class.html",
@@ -89,7 +82,7 @@ def test_a_second_run_removes_what_is_stale_and_keeps_what_is_the_instructors(tm
         "feedback/notes.html",
     }
     assert (out / "grades.kept-1.csv").read_text() == "edited by the instructor"
-    assert "grades.kept-1.csv" in written.summary
+    assert "grades.kept-1.csv" in summary
     assert read_grades(out)[0]["score"] == "9"
 
 

@@ -10,12 +10,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from grader.classroom.batch import Batch
 from grader.classroom.gradescope.bundle import SETTINGS, Settings
-from grader.classroom.jobs import Setup
+from grader.classroom.grading.batch import Batch
+from grader.classroom.grading.jobs import Setup
+from grader.classroom.grading.scoring import earned, full_marks, worth
+from grader.classroom.grading.workers import Workers
 from grader.classroom.results import Result, Submission
-from grader.classroom.scoring import earned, full_marks, worth
-from grader.classroom.workers import Workers
 from grader.marking.finding import find_key
 from grader.marking.items import Item
 from grader.running.canary import NoSandbox, prove

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from grader.classroom.batch import load_keys
-from grader.classroom.scoring import full_marks
+from grader.classroom.grading.batch import load_keys
+from grader.classroom.grading.scoring import full_marks
 from grader.errors import UsageError
 from grader.marking.finding import BUILT_IN
 from grader.running.places import our_packages

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from grader.classroom.jobs import Job, Setup, code_digest
+from grader.classroom.grading.jobs import Job, Setup, code_digest
+from grader.classroom.grading.resume import Progress
+from grader.classroom.grading.scoring import Weights, one_per_lesson, scored
+from grader.classroom.grading.workers import Workers
 from grader.classroom.results import Result, Submission
-from grader.classroom.resume import Progress
-from grader.classroom.scoring import Weights, one_per_lesson, scored
-from grader.classroom.workers import Workers
 from grader.errors import UsageError
 from grader.marking.finding import SUFFIX, find_key, lesson_names
 from grader.marking.key import Key

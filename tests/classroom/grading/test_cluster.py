@@ -5,10 +5,10 @@ import socket
 import pytest
 from distributed import LocalCluster
 
-from grader.classroom import cluster, jobs
+from grader.classroom.grading import cluster, jobs
 from grader.errors import UsageError
 from grader.running.limits import Limits
-from tests.grading.helpers import by_student, grade, make_class, score
+from tests.classroom.grading.helpers import by_student, grade, make_class, score
 from tests.running.helpers import body, toy
 
 

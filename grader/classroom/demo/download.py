@@ -10,7 +10,7 @@ import json
 import zipfile
 from collections.abc import Iterator
 
-from grader.classroom.demo_student import Student, code_cell
+from grader.classroom.demo.student import Student, code_cell
 from grader.publishing.course import built_in_lessons
 
 LESSONS = 3

@@ -13,7 +13,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from tests.grading.helpers import by_student, grade, grade_arguments, make_class, score
+from tests.classroom.grading.helpers import by_student, grade, grade_arguments, make_class, score
 from tests.running.helpers import CELLS, FULL_MARKS, jax4py, toy, write
 
 TOOLS = """
@@ -178,7 +178,7 @@ def test_a_course_stays_hidden_wherever_the_environment_is(program, tmp_path, la
     [packages] = tmp_path.glob("lib/*/site-packages")
     folder = tmp_path if layout == "the course is the environment" else packages / "course"
     # As in an editable install, these put the whole course and the whole checkout on sys.path.
-    links = [*site.getsitepackages(), folder, Path(__file__).parents[2]]
+    links = [*site.getsitepackages(), folder, Path(__file__).parents[3]]
     (packages / "links.pth").write_text("\n".join(map(str, links)))
     private = [folder / "class/honest/toy.ipynb", write(folder / "out/notes.txt", b"x"), __file__]
     if folder == tmp_path:

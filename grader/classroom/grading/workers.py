@@ -17,7 +17,7 @@ from typing import Any
 
 import psutil
 
-from grader.classroom.jobs import Job, Marking, Setup, grade, our_fault
+from grader.classroom.grading.jobs import Job, Marking, Setup, grade, our_fault
 from grader.running.places import STEADY
 from grader.running.sandbox import write_bytecode
 

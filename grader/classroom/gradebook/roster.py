@@ -4,11 +4,9 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 
-from grader.classroom.exports import Export
-from grader.classroom.results import Download
+from grader.classroom.gradebook.exports import Export
+from grader.classroom.results import Download, Owner
 from grader.errors import UsageError
-
-Owner = tuple[str, str]
 
 
 def match_students(download: Download, export: Export) -> dict[Owner, str]:
@@ -45,8 +43,3 @@ def spellings(name: str) -> set[str]:
     """Forms that "Last, First", "first_last" and "lastfirst" have in common."""
     words = re.findall(r"[^\s,._@-]+", unicodedata.normalize("NFKC", name).casefold())
     return {"".join(words), " ".join(sorted(words))} - {""}
-
-
-def who(owner: Owner) -> str:
-    name, id = owner
-    return f"{name} ({id})" if id and id != name else name

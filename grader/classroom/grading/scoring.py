@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import groupby
 
-from grader.classroom.jobs import Marking
+from grader.classroom.grading.jobs import Marking
 from grader.classroom.results import Result, Submission
 from grader.marking.items import Item
 from grader.marking.key import Key

@@ -9,11 +9,11 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
-from grader.classroom.gradebook import Filled
+from grader.classroom.gradebook.filling import Filled
+from grader.classroom.gradebook.sheet import write_number
 from grader.classroom.numbering import course_order, lesson_numbers
-from grader.classroom.overview import Overview, advice_of
+from grader.classroom.reports.overview import Overview, advice_of
 from grader.classroom.results import Result, RunInfo, Submission
-from grader.classroom.sheet import write_number
 from grader.marking import values
 
 GRID_ROWS = 8
@@ -33,7 +33,7 @@ class Pages:
         self.numbers = lesson_numbers()
         self.taken: set[str] = set()
         self.templates = jinja2.Environment(
-            loader=jinja2.PackageLoader("grader.classroom"),
+            loader=jinja2.PackageLoader("grader.classroom.reports"),
             autoescape=True,
             undefined=jinja2.StrictUndefined,
             trim_blocks=True,

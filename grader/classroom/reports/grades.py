@@ -1,7 +1,7 @@
 """The rows of grades.csv: one for each student and lesson."""
 
+from grader.classroom.gradebook.sheet import write_number
 from grader.classroom.results import Result
-from grader.classroom.sheet import write_number
 
 COLUMNS = [
     "student",

@@ -4,7 +4,15 @@ import json
 
 import pytest
 
-from tests.grading.helpers import by_student, feedback, grade, make_class, page, rows, score
+from tests.classroom.grading.helpers import (
+    by_student,
+    feedback,
+    grade,
+    make_class,
+    page,
+    rows,
+    score,
+)
 from tests.running.helpers import CELLS, FULL_MARKS, body, code_cell, toy, write
 
 TIMEOUT = 6

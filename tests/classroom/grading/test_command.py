@@ -11,11 +11,11 @@ import nbformat
 import psutil
 import pytest
 
-from grader.classroom import jobs
+from grader.classroom.grading import jobs
 from grader.cli import main
 from grader.marking.records import METADATA_KEY, new_record
 from grader.running.limits import Limits
-from tests.grading.helpers import (
+from tests.classroom.grading.helpers import (
     by_student,
     feedback,
     grade,

@@ -4,10 +4,10 @@ import runpy
 from pathlib import Path
 
 from grader.marking.finding import find_key
-from tests.grading.helpers import rows, score
+from tests.classroom.grading.helpers import rows, score
 from tests.running.helpers import jax4py, write
 
-BENCHMARK = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "grading.py"))
+BENCHMARK = runpy.run_path(str(Path(__file__).parents[3] / "benchmarks" / "grading.py"))
 
 
 def test_solved_lessons_earn_every_exercise_within_the_least_memory(program, tmp_path):

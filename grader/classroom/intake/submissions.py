@@ -3,8 +3,8 @@
 from collections import Counter, defaultdict
 from pathlib import Path
 
-from grader.classroom.archives import File, unpack
-from grader.classroom.names import Label, label_all
+from grader.classroom.intake.copying import File, unpack
+from grader.classroom.intake.names import Label, label_all
 from grader.classroom.results import Download, Submission
 from grader.errors import UsageError
 

@@ -3,45 +3,18 @@
 A cell is filled only when its mark is certain. Any other is left as it was, and listed.
 """
 
-import argparse
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from grader.classroom.columns import Target, choose_targets
-from grader.classroom.exports import Export, read_export
-from grader.classroom.results import Download, Result
-from grader.classroom.roster import Owner, match_students, who
-from grader.classroom.sheet import Row, read_number, write_number
+from grader.classroom.gradebook.columns import Target, choose_targets
+from grader.classroom.gradebook.exports import Export, read_export
+from grader.classroom.gradebook.roster import match_students
+from grader.classroom.gradebook.sheet import Row, read_number, write_number
+from grader.classroom.results import Download, Owner, Result, who
 from grader.errors import UsageError
 
 EMPTY = ("", "-")
-
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--gradebook",
-        type=Path,
-        metavar="FILE",
-        help="your Canvas gradebook export or Moodle grading worksheet; a copy is filled in",
-    )
-    parser.add_argument(
-        "--column",
-        action="append",
-        default=[],
-        metavar="[LESSONS=]COLUMN",
-        help="the gradebook column to fill, and which lessons it is for (may be repeated)",
-    )
-
-
-def from_arguments(
-    args: argparse.Namespace, download: Download, lessons: dict[str, str]
-) -> "Gradebook | None":
-    if args.gradebook is not None:
-        return Gradebook(args.gradebook, args.column, download, lessons)
-    if args.column:
-        raise UsageError("--column names a column of the gradebook, so it needs --gradebook FILE.")
-    return None
 
 
 @dataclass

@@ -8,7 +8,7 @@ from collections.abc import Collection
 from dataclasses import asdict
 from pathlib import Path
 
-from grader.classroom.jobs import Marking
+from grader.classroom.grading.jobs import Marking
 from grader.marking.items import Item
 
 FOLDER = ".progress"

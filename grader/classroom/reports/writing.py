@@ -3,16 +3,14 @@
 import csv
 import itertools
 from collections.abc import Iterable
-from dataclasses import dataclass
 from pathlib import Path
 
-from grader.classroom.gradebook import Filled, Gradebook
-from grader.classroom.grades import COLUMNS, grades_row
-from grader.classroom.outbox import Outbox, read_fingerprints
-from grader.classroom.overview import Overview
-from grader.classroom.pages import HOW_MARKED, Pages, count
-from grader.classroom.results import Result, RunInfo
-from grader.classroom.roster import who
+from grader.classroom.gradebook.filling import Filled, Gradebook
+from grader.classroom.reports.grades import COLUMNS, grades_row
+from grader.classroom.reports.outbox import Outbox, read_fingerprints
+from grader.classroom.reports.overview import Overview
+from grader.classroom.reports.pages import HOW_MARKED, Pages, count
+from grader.classroom.results import Result, RunInfo, who
 from grader.errors import UsageError
 
 GRADES = "grades.csv"
@@ -20,13 +18,6 @@ GRADEBOOK = "gradebook.csv"
 CLASS_PAGE = "class.html"
 LINES_PRINTED = 20
 LINE_LENGTH = 300
-
-
-@dataclass(frozen=True)
-class Written:
-    #: What to tell the instructor.
-    summary: str
-    not_graded: int
 
 
 def check_output(out: Path, gradebook: Gradebook | None = None) -> None:
@@ -44,8 +35,8 @@ def check_output(out: Path, gradebook: Gradebook | None = None) -> None:
 
 def write_reports(
     results: Iterable[Result], run: RunInfo, out: Path, gradebook: Gradebook | None = None
-) -> Written:
-    """`results` is read once, and must have each student's results side by side."""
+) -> str:
+    """Returns what to tell the instructor. Each student's results must be side by side."""
     check_output(out, gradebook)
     outbox = Outbox(out)
     pages = Pages(run)
@@ -70,7 +61,7 @@ def write_reports(
         outbox.draft(GRADEBOOK).write_bytes(filled.data)
     outbox.write(CLASS_PAGE, pages.class_page(overview, filled))
     kept = outbox.publish()
-    return Written(summary(overview, run, out, filled, kept), len(overview.not_graded()))
+    return summary(overview, run, out, filled, kept)
 
 
 def summary(

@@ -4,9 +4,9 @@ import re
 import unicodedata
 from dataclasses import dataclass
 
-from grader.classroom.exports import Column, Export
+from grader.classroom.gradebook.exports import Column, Export
+from grader.classroom.gradebook.sheet import read_number
 from grader.classroom.numbering import lesson_numbers
-from grader.classroom.sheet import read_number
 from grader.errors import UsageError
 
 

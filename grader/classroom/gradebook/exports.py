@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from grader.classroom.sheet import DELIMITERS, Row, Sheet, read_number
+from grader.classroom.gradebook.sheet import DELIMITERS, Row, Sheet, read_number
 from grader.errors import UsageError
 
 MAX_BYTES = 20_000_000

@@ -6,19 +6,23 @@ the scratch folder. Trouble with one file is recorded on that file, and the rest
 
 import io
 import itertools
-import os
-import re
-import stat
-import unicodedata
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import IO
 
+from grader.classroom.intake.entries import (
+    Entry,
+    disk_entry,
+    folder_entries,
+    is_junk,
+    is_notebook,
+    is_zip,
+    printable,
+    zip_entries,
+)
 from grader.errors import UsageError
 
 MB = 1_000_000
@@ -29,12 +33,7 @@ MAX_INNER_ZIP_BYTES = 200 * MB
 MAX_ZIP_INDEX_BYTES = 30 * MB
 MAX_NESTING = 2
 
-# Browsers add the second suffix when they save a notebook.
-NOTEBOOK_SUFFIXES = (".ipynb", ".ipynb.json", ".ipynb.txt")
-JUNK = {"__macosx", "__pycache__", "desktop.ini", "jax4py-journal", "site-packages", "thumbs.db"}
 DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, NotImplementedError)
-ENCRYPTED_FLAG = 0x1
-UTF8_FLAG = 0x800
 
 
 class Unreadable(Exception):
@@ -49,30 +48,6 @@ class File:
     #: Our copy, if it is a notebook.
     copy: Path | None = None
     problem: str = ""
-
-
-@dataclass(frozen=True, slots=True)
-class Entry:
-    """A file that is still in its zip or folder."""
-
-    parts: tuple[str, ...]
-    size: int
-    open: Callable[[], IO[bytes]]
-    problem: str = ""
-
-
-def is_notebook(name: str) -> bool:
-    return name.lower().endswith(NOTEBOOK_SUFFIXES)
-
-
-def is_zip(name: str) -> bool:
-    return name.lower().endswith(".zip")
-
-
-def is_junk(name: str) -> bool:
-    # A Moodle folder starts with a person's name, which can start with anything.
-    hidden = name.startswith(".") and "_assignsubmission_" not in name
-    return hidden or name.startswith("._") or name.lower() in JUNK
 
 
 def unpack(source: Path, scratch: Path, skip: Path | None = None) -> list[File]:
@@ -105,9 +80,7 @@ class Copier:
                 archive = zipfile.ZipFile(file)
             except DAMAGE:
                 raise Unreadable("is not a zip file, or was cut short") from None
-            return self.take_all(
-                map(partial(zip_entry, archive), files_in(archive)), max_bytes, depth
-            )
+            return self.take_all(zip_entries(archive), max_bytes, depth)
 
     def take_all(self, entries: Iterator[Entry], max_bytes: int, depth: int = 0) -> list[File]:
         """Check the limits from the listing alone, and only then start to copy."""
@@ -189,60 +162,3 @@ class ShortReads(io.FileIO):
         if size is not None and size > MAX_ZIP_INDEX_BYTES:
             raise too_many_files()
         return super().read(size)
-
-
-def files_in(archive: zipfile.ZipFile) -> Iterator[zipfile.ZipInfo]:
-    return (info for info in archive.infolist() if not info.filename.endswith(("/", "\\")))
-
-
-def zip_entry(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> Entry:
-    name = info.filename
-    if not info.flag_bits & UTF8_FLAG:
-        # macOS and several platforms write UTF-8 names without saying so.
-        with suppress(UnicodeError):
-            name = name.encode("cp437").decode("utf-8")
-    parts = tuple(printable(part) for part in re.split(r"[/\\]", name) if part.strip("."))
-    problem = ""
-    if stat.S_ISLNK(info.external_attr >> 16):
-        problem = "is a link, and links are not followed"
-    elif info.flag_bits & ENCRYPTED_FLAG:
-        problem = "is protected by a password"
-    elif info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-        # zipfile puts no bound on the memory that the other methods use.
-        problem = "is compressed by an unusual method; unzip it first"
-    return Entry(parts, info.file_size, partial(archive.open, info), problem)
-
-
-def folder_entries(root: Path, skipped: set[Path]) -> Iterator[Entry]:
-    pending: list[tuple[Path, tuple[str, ...]]] = [(root, ())]
-    while pending:
-        folder, parts = pending.pop()
-        try:
-            names = sorted(os.listdir(folder))
-        except OSError as error:
-            if folder == root:
-                raise
-            yield Entry(parts, 0, io.BytesIO, f"could not be read ({error.strerror})")
-            continue
-        for name in names:
-            path = folder / name
-            if is_junk(name) or path in skipped:
-                continue
-            if os.path.isdir(path) and not os.path.islink(path):
-                pending.append((path, (*parts, printable(name))))
-            else:
-                yield disk_entry(path, (*parts, printable(name)))
-
-
-def disk_entry(path: Path, parts: tuple[str, ...]) -> Entry:
-    if os.path.islink(path):
-        return Entry(parts, 0, io.BytesIO, "is a link, and links are not followed")
-    if not os.path.isfile(path):
-        return Entry(parts, 0, io.BytesIO, "is not an ordinary file")
-    return Entry(parts, path.stat().st_size, lambda: path.open("rb"))
-
-
-def printable(name: str) -> str:
-    """One spelling for accents (macOS has its own), and nothing that would steer a terminal."""
-    name = unicodedata.normalize("NFC", name)
-    return re.sub(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\ud800-\udfff]", "\ufffd", name)

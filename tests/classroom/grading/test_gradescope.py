@@ -82,7 +82,7 @@ def test_with_no_sandbox_a_submission_is_not_root_and_cannot_write_its_score(pro
 
 
 def test_the_zip_asks_for_all_that_the_project_needs_but_its_front_ends():
-    root = Path(__file__).parents[2]
+    root = Path(__file__).parents[3]
     needs = tomllib.loads((root / "pyproject.toml").read_text())["project"]["dependencies"]
     asks = (root / "grader/classroom/gradescope/requirements.txt").read_text().splitlines()
     assert {need for need in needs if not need.startswith(("jupyterlab", "nbval"))} <= set(asks)

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from grader.classroom.jobs import Job, Marking, Setup, code_digest, grade
-from grader.classroom.workers import Workers
+from grader.classroom.grading.jobs import Job, Marking, Setup, code_digest, grade
+from grader.classroom.grading.workers import Workers
 from grader.errors import UsageError
 from grader.running.canary import prove
 from grader.running.sandbox import Sandbox, write_bytecode
