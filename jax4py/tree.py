@@ -77,6 +77,8 @@ class Static:
 def _types_in(value: Any) -> Any:
     if isinstance(value, tuple | list):
         return type(value), *[_types_in(part) for part in value]
+    if isinstance(value, dict):
+        return frozenset((key, _types_in(part)) for key, part in value.items())
     if isinstance(value, frozenset):
         return frozenset((part, _types_in(part)) for part in value)
     if dataclasses.is_dataclass(value) and not isinstance(value, type):

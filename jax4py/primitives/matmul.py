@@ -25,8 +25,10 @@ def product(x: Array, y: Array) -> Array:
     if len(x.shape) > 2 and len(y.shape) == 2:
         rows = with_shape(x, (math.prod(x.shape[:-1]), x.shape[-1]))
         return with_shape(matmul(rows, y), (*x.shape[:-1], y.shape[1]))
-    if len(x.shape) == 2 and len(y.shape) > 2 and y.shape[-1] == 1:
+    if len(x.shape) == 2 and len(y.shape) > 2:
         return swap_last(product(swap_last(y), swap_last(x)))
+    if len(x.shape) > 2 and x.shape[-1] == y.shape[-2] == 1:
+        return x * y  # outer products, which NumPy's matmul is slow at
     return matmul(x, y)
 
 

@@ -11,6 +11,7 @@ from jax4py.errors import ShapeError
 from jax4py.primitives.elementwise import cast
 from jax4py.primitives.shape import (
     Axes,
+    accumulator,
     concatenate,
     kept_shape,
     linear,
@@ -96,8 +97,7 @@ def reverse(x: Array, axis: int) -> Array:
 
 cumsum = linear(
     "cumsum",
-    lambda x, axis: np.cumsum(x, axis, x.dtype),
-    source="np.cumsum({0}, {axis}, {0}.dtype)",
+    lambda x, axis: x.cumsum(axis, accumulator(x.dtype, x.shape[axis])).astype(x.dtype),
     fresh=True,
     result_type=lambda x, axis: (x.shape, x.dtype),
     transpose=lambda cotangent, x, axis: [

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from jax4py.core import Array, Primitive, Shape, or_zeros
+from jax4py.core import LARGE, Array, Primitive, Shape, or_zeros
 from jax4py.errors import ShapeError
 
 Axes = tuple[int, ...]
@@ -147,10 +147,24 @@ def _sum_transpose(cotangent: Array, x: Array, axes: Axes) -> list[Array]:
     return [broadcast_to(cotangent, x.shape)]
 
 
+def accumulator(dtype: np.dtype, terms: int) -> np.dtype:
+    """The dtype in which to add terms one by one. In float32, a million of them drift by 1%."""
+    return np.dtype(np.float64) if dtype.kind == "f" and terms >= LARGE else dtype
+
+
+def _sum(x: np.ndarray, axes: Axes) -> np.ndarray:
+    if x.ndim == 1 or x.size < LARGE:  # NumPy adds a vector in pairs
+        return np.add.reduce(x, axes, x.dtype)
+    wide = accumulator(x.dtype, math.prod(x.shape[axis] for axis in axes))
+    return np.add.reduce(x, axes, wide).astype(x.dtype, copy=False)
+
+
 reduce_sum = linear(
     "reduce_sum",
-    lambda x, axes: np.add.reduce(x, axes, x.dtype),
-    source="np.add.reduce({0}, {axes}, {0}.dtype)",
+    _sum,
+    source=lambda x: (
+        "np.add.reduce({0}, {axes}, {0}.dtype)" if math.prod(x.shape) < LARGE else None
+    ),
     fresh=True,
     result_type=reduced_type,
     transpose=_sum_transpose,

@@ -87,6 +87,22 @@ def halves(jvp: Program, body: Program) -> tuple[Program, Program]:
     return primal, prune(Program(jvp.inputs, jvp.equations, tangents), keep=shows_a_tangent)
 
 
+def reached(body: Program, outputs: Flags) -> Flags:
+    """Which inputs these outputs depend on.
+
+    The others' cotangents must stay None: a real zero could meet an infinite slope and make NaN.
+    """
+    needed = set(variables(list(compress(body.outputs, outputs))))
+    for equation in reversed(body.equations):
+        if not needed.isdisjoint(equation.outputs):
+            needed.update(variables(equation.inputs))
+    return [var in needed for var in body.inputs]
+
+
+def only(items: Sequence, flags: Flags) -> list:
+    return spread(compress(items, flags), flags)
+
+
 def pull_through(body: Program, operands: Sequence[Any], cotangents: Sequence) -> list[Array]:
     """The cotangents of those operands of `body` that are Vars, in which it is linear.
 

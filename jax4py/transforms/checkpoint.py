@@ -31,7 +31,8 @@ def _transpose(cotangents: list, *operands: Any, body: Program) -> list:
     wanted, given = list(map(unknown, operands)), present(cotangents)
     backward = bodies.transposed(body, wanted, given)
     # Still one opaque block, or jit would notice the repeated work and keep the values after all.
-    return spread(block(*knowns(operands), *compress(cotangents, given), body=backward), wanted)
+    pulled = block(*knowns(operands), *compress(cotangents, given), body=backward)
+    return bodies.only(spread(pulled, wanted), bodies.reached(body, given))
 
 
 def _batch(operands: list, mapped: list[bool], body: Program) -> tuple[list, list]:

@@ -51,7 +51,8 @@ def _transpose(cotangents: list, index: Array, *operands: Any, branches: Branche
     wanted, given = list(map(unknown, operands)), present(cotangents)
     backward = tuple(bodies.transposed(body, wanted, given) for body in branches)
     pulled = choose(index, *knowns(operands), *compress(cotangents, given), branches=backward)
-    return [None, *spread(pulled, wanted)]
+    reached = reduce(either, [bodies.reached(body, given) for body in branches])
+    return [None, *bodies.only(spread(pulled, wanted), reached)]
 
 
 def per_example(active: Array, x: Array, otherwise: Array) -> Array:

@@ -97,13 +97,13 @@ class custom_vjp(Custom):
             saved, saved_structure = flatten(residuals)
             return call.flat_results(result) + saved
 
-        def flat_bwd(*arrays: Array) -> list[Array]:
+        def flat_bwd(*arrays: Array) -> list:
             residuals = saved_structure.unflatten(arrays[: saved_structure.num_leaves])
             cotangent = call.out_structure.unflatten(arrays[saved_structure.num_leaves :])
             pulled = _cotangent_leaves(
                 bwd(*call.fixed.values(), residuals, cotangent), call, in_types
             )
-            return [or_zeros(pulled[i], in_types[i]) for i in wanted]
+            return [pulled[i] for i in wanted]
 
         def backward(saved: list[Array], cotangents: list[Array]) -> list[Array]:
             count = len(call.captured)

@@ -18,7 +18,7 @@ from jax4py.transforms.arguments import Argnums, Flat, flatten, is_float, of_cho
 from jax4py.transforms.reverse import pull_back, record_linear
 from jax4py.transforms.vmap import run_batched
 
-MAX_BYTES = 2**31  # for any one array of a batch of sweeps
+MAX_BYTES = 2**30  # for any one array of a batch of sweeps
 
 
 def jacfwd(fun: Callable, argnums: Argnums = 0, has_aux: bool = False) -> Callable:
@@ -111,7 +111,7 @@ def check_size(program: Program, sources: list[Array], outputs: list[Array], nam
     if needed > MAX_BYTES:
         raise TooLargeError(
             f"This Jacobian or Hessian of `{name}` takes {count:,} sweeps, which need an array of "
-            f"{needed / 1e9:,.1f} GB. The limit is {MAX_BYTES / 1e9:.1f} GB.\n"
+            f"{needed / 1e9:,.1f} GB. The limit is {MAX_BYTES >> 30} GiB.\n"
             "Use products with it instead: jvp, vjp, or jvp(grad(f), (x,), (v,)) for a "
             "Hessian-vector product. For few outputs use jacrev, and for few inputs jacfwd."
         )

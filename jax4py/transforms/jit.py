@@ -40,6 +40,10 @@ TYPE_OF = operator.attrgetter("shape", "dtype", "weak_type")
 class Fixed(tree.Static):
     """A static argument. It is a container with no leaves, so its value is part of the key."""
 
+    def __init__(self, value: Hashable) -> None:
+        super().__init__(value)
+        self.types = (self.types, hash(value))  # so an object that has changed no longer matches
+
 
 tree.CONTAINERS[Fixed] = tree.Container(lambda node: ((), node), lambda node, _: node.value)
 
@@ -200,13 +204,12 @@ def mark_static(fun: Callable, static: set, args: tuple, kwargs: dict) -> tuple[
         if static.isdisjoint(keys):
             return value
         try:
-            hash(value)
+            return Fixed(value)
         except TypeError:
             raise ArgumentError(
                 f"Static argument {keys[0]!r} of `{name_of(fun)}` must be hashable, since it "
                 "selects the plan.\nPass a number, a string or a tuple, not a list or an array."
             ) from None
-        return Fixed(value)
 
     marked = tuple(mark(value, i, i - len(args)) for i, value in enumerate(args))
     return marked, {name: mark(value, name) for name, value in kwargs.items()}

@@ -115,6 +115,13 @@ def _transpose(
     fixed_vars, carry_vars, x_vars = split(body.inputs, consts, carries)
     to_last, to_ys = split(cotangents, carries)
     totals = [zeros_like(x) for x in variables(fixed)]
+    live = present(to_last)  # the parts of the carry that a cotangent gets to
+    while True:
+        reached = bodies.reached(body, live + present(to_ys))
+        before, live = live, bodies.either(live, reached[consts : consts + carries])
+        if live == before:
+            break
+    reached[consts : consts + carries] = live
 
     def merged(values: list, operands: list, inputs: list[Var]) -> list:
         return list(map(or_var, spread(values, [not unknown(x) for x in operands]), inputs))
@@ -123,7 +130,8 @@ def _transpose(
         so_far, to_carry = split(carry, len(totals))
         x, to_y = split(row, len(knowns(xs)))
         inputs = merged(constants, fixed, fixed_vars) + carry_vars + merged(x, xs, x_vars)
-        pulled = bodies.pull_through(body, inputs, to_carry + spread(to_y, present(to_ys)))
+        arrived = bodies.only(to_carry, live) + spread(to_y, present(to_ys))
+        pulled = bodies.pull_through(body, inputs, arrived)
         more, rest = split(pulled, len(totals))
         return [total + term for total, term in zip(so_far, more, strict=True)] + rest
 
@@ -131,7 +139,7 @@ def _transpose(
     rows = knowns(xs) + list(compress(to_ys, present(to_ys)))
     last, to_xs = _scan(step, knowns(fixed), start, rows, length, not reverse)
     wanted = [*map(unknown, fixed), *[True] * carries, *map(unknown, xs)]
-    return spread(last + to_xs, wanted)
+    return bodies.only(spread(last + to_xs, wanted), reached)
 
 
 def _batch(

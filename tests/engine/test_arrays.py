@@ -114,6 +114,18 @@ def test_nn_functions_have_finite_values_and_derivatives_at_extremes(name):
         assert jnp.isfinite(result).all()
 
 
+def test_long_sums_do_not_drift():
+    x = jnp.full((1_000_000, 2), 0.1)
+    for total in (
+        x.sum(0)[0],
+        x.T.sum(1)[0],
+        x[:, 0].sum(),
+        x.cumsum(0)[-1, 0],
+        x.mean(0)[0] * 1e6,
+    ):
+        assert total.item() == pytest.approx(1e5, rel=1e-5)
+
+
 @like_jax
 def test_empty_arrays(jax, jnp):
     def f(x):

@@ -57,6 +57,22 @@ def test_the_branch_not_taken_leaves_no_nan(jax, jnp):
     return jax.grad(closed)(0.0), each, jax.grad(lambda x: jax.vmap(closed)(x).sum())(x)
 
 
+@pytest.mark.parametrize(
+    "both",
+    [
+        lambda a, b: jax.checkpoint(lambda a, b: (a * 2, b * 2))(a, b),
+        lambda a, b: lax.cond(a < 1, lambda: (a * 2, b * 2), lambda: (a, b)),
+        lambda a, b: lax.scan(lambda c, _: ((c[0] * 2, jnp.sqrt(c[1]) + b), b), (a, b), length=1)[
+            0
+        ],
+        lambda a, b: lax.fori_loop(0, 1, lambda i, c: (c[0] * 2, jnp.sqrt(c[0])), (a, b)),
+    ],
+)
+def test_an_unused_result_with_an_infinite_slope_leaves_no_nan(both):
+    gradient = jax.grad(lambda x: both(x, jnp.sqrt(x))[0])
+    assert gradient(0.0) == jax.jit(gradient)(0.0) == 2
+
+
 @like_jax
 def test_an_index_guarded_by_a_branch_or_a_loops_test_is_never_out_of_range(jax, jnp):
     table = jnp.array([1.0, 2.0, 4.0])

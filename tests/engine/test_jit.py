@@ -81,6 +81,17 @@ def test_methods_and_registered_classes(jax, jnp):
     )
 
 
+def test_a_static_object_that_has_changed_gets_a_new_plan():
+    @dataclasses.dataclass(unsafe_hash=True)
+    class Settings:
+        factors: tuple
+
+    settings, f = Settings((2,)), jax.jit(lambda s, x: s.factors[0] * x, static_argnums=0)
+    assert f(settings, 1) == 2
+    settings.factors = (3,)
+    assert f(settings, 1) == 3
+
+
 def test_a_captured_tracer_is_never_kept():
     box = {}
     inner = jax.jit(lambda y: y * box["x"])
