@@ -10,6 +10,8 @@ docs/engine-tour.md walks through the source. Each row imports only from the row
     numpy/, lax, nn, random, optim, debug, test_util
 """
 
+# ruff: noqa: F401
+
 import importlib
 from typing import Any
 
@@ -24,40 +26,9 @@ from jax4py.transforms.jit import eval_shape, jit, make_jaxpr
 from jax4py.transforms.reverse import grad, linearize, value_and_grad, vjp
 from jax4py.transforms.vmap import vmap
 
-__all__ = [
-    "Array",
-    "block_until_ready",
-    "checkpoint",
-    "custom_jvp",
-    "custom_vjp",
-    "debug",
-    "dtypes",
-    "errors",
-    "eval_shape",
-    "flatten_util",
-    "grad",
-    "hessian",
-    "jacfwd",
-    "jacobian",
-    "jacrev",
-    "jit",
-    "jvp",
-    "lax",
-    "linearize",
-    "make_jaxpr",
-    "nn",
-    "numpy",
-    "optim",
-    "random",
-    "remat",
-    "scipy",
-    "test_util",
-    "tree",
-    "tree_util",
-    "value_and_grad",
-    "vjp",
-    "vmap",
-]
+__all__ = """Array block_until_ready checkpoint custom_jvp custom_vjp debug dtypes errors eval_shape
+    flatten_util grad hessian jacfwd jacobian jacrev jit jvp lax linearize make_jaxpr nn numpy optim
+    random remat scipy test_util tree tree_util value_and_grad vjp vmap""".split()  # noqa: SIM905
 __version__ = "0.1.0"
 
 jacobian = jacrev

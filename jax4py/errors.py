@@ -5,7 +5,7 @@ means the same in both libraries.
 """
 
 import functools
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from types import FunctionType, TracebackType
 from typing import Any
 
@@ -116,11 +116,13 @@ def entry_point(fun: Callable) -> Callable:
     return entered
 
 
-def publish(module: dict[str, Any], also: Iterable[str] = ()) -> None:
-    """Finish a public module, given its globals: export the functions that it defines."""
+def publish(module: dict[str, Any], also: str = "") -> None:
+    """Finish a public module, given its globals: export what it defines, and `also` these."""
     here = module["__name__"]
     defined = [name for name, x in module.items() if getattr(x, "__module__", "") == here]
-    module["__all__"] = sorted({*also, *[name for name in defined if not name.startswith("_")]})
+    module["__all__"] = sorted(
+        {*also.split(), *[name for name in defined if not name.startswith("_")]}
+    )
     for name in module["__all__"]:
         if isinstance(module[name], FunctionType):
             module[name] = entry_point(module[name])

@@ -12,10 +12,9 @@ from jax4py.transforms.cond import cond, switch  # noqa: F401
 from jax4py.transforms.scan import scan
 from jax4py.transforms.while_loop import fori_loop, while_loop  # noqa: F401
 
-AS_IN_NUMPY = {name: name for name in ("add", "cos", "exp", "log", "sin", "sqrt", "tanh")}
-AS_IN_NUMPY |= {"sub": "subtract", "mul": "multiply", "neg": "negative"}
-AS_IN_NUMPY |= {"max": "maximum", "min": "minimum"}
-globals().update({name: getattr(jnp, twin) for name, twin in AS_IN_NUMPY.items()})
+add, sub, mul, neg = jnp.add, jnp.subtract, jnp.multiply, jnp.negative
+sin, cos, tanh, exp, log, sqrt = jnp.sin, jnp.cos, jnp.tanh, jnp.exp, jnp.log, jnp.sqrt
+max, min = jnp.maximum, jnp.minimum
 
 
 def stop_gradient(x: Any) -> Any:
@@ -76,4 +75,5 @@ def dynamic_update_slice(operand: ArrayLike, update: ArrayLike, start_indices: S
     return operand.at[_block(operand.shape, start_indices, jnp.shape(update))].set(update)
 
 
-publish(globals(), also=["cond", "fori_loop", "scan", "switch", "while_loop", *AS_IN_NUMPY])
+ALIASES = "add cos exp log max min mul neg sin sqrt sub tanh"
+publish(globals(), also=f"cond fori_loop scan switch while_loop {ALIASES}")

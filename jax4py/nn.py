@@ -41,17 +41,9 @@ def log_sigmoid(x: ArrayLike) -> Array:
     return -softplus(-floating(x))
 
 
-def soft_sign(x: ArrayLike) -> Array:
-    return x / (jnp.abs(x) + 1)
-
-
 def hard_tanh(x: ArrayLike) -> Array:
     x = as_array(x)
     return jnp.where(x > 1, 1, jnp.where(x < -1, -1, x))
-
-
-def hard_sigmoid(x: ArrayLike) -> Array:
-    return relu6(floating(x) + 3) / 6
 
 
 def silu(x: ArrayLike) -> Array:
@@ -61,18 +53,10 @@ def silu(x: ArrayLike) -> Array:
 swish = silu
 
 
-def mish(x: ArrayLike) -> Array:
-    return x * jnp.tanh(softplus(x))
-
-
 def elu(x: ArrayLike, alpha: ArrayLike = 1.0) -> Array:
     x = floating(x)
     # The inner `where` keeps an overflow in the unused branch out of the gradient.
     return jnp.where(x > 0, x, alpha * jnp.expm1(jnp.where(x > 0, 0, x)))
-
-
-def celu(x: ArrayLike, alpha: ArrayLike = 1.0) -> Array:
-    return alpha * elu(floating(x) / alpha)
 
 
 def selu(x: ArrayLike) -> Array:
@@ -129,4 +113,4 @@ def one_hot(x: Any, num_classes: int, *, dtype: Any = None, axis: int = -1) -> A
     return jnp.moveaxis(hits, -1, axis).astype(dtype)
 
 
-publish(globals(), also=["tanh"])
+publish(globals(), also="tanh")

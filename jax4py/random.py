@@ -100,13 +100,9 @@ def uniform(
     return jnp.broadcast_to(jnp.maximum(low, unit * (high - low) + low), unit.shape)
 
 
-def _open_interval(key: Array, shape: Any, dtype: Any) -> Array:
-    """Uniform between -1 and 1, and never either."""
-    return uniform(key, shape, dtype, float(_floats(dtype).epsneg) - 1, 1.0)
-
-
 def normal(key: Array, shape: Any = (), dtype: Any = None) -> Array:
-    return math.sqrt(2) * lax.erf_inv(_open_interval(key, shape, dtype))
+    just_above_minus_one = float(_floats(dtype).epsneg) - 1
+    return math.sqrt(2) * lax.erf_inv(uniform(key, shape, dtype, just_above_minus_one, 1.0))
 
 
 def truncated_normal(
@@ -120,22 +116,8 @@ def truncated_normal(
     return jnp.clip(math.sqrt(2) * lax.erf_inv(u), *inside)
 
 
-def multivariate_normal(
-    key: Array, mean: ArrayLike, cov: ArrayLike, shape: Any = None, dtype: Any = None
-) -> Array:
-    mean, factor = as_array(mean), jnp.linalg.cholesky(cov)
-    shape = jnp.broadcast_shapes(mean.shape[:-1], factor.shape[:-2]) if shape is None else shape
-    draws = normal(key, shape_of(shape) + mean.shape[-1:], dtype)
-    return mean + (factor @ draws[..., None])[..., 0]
-
-
 def exponential(key: Array, shape: Any = (), dtype: Any = None) -> Array:
     return -jnp.log1p(-uniform(key, shape, dtype))
-
-
-def laplace(key: Array, shape: Any = (), dtype: Any = None) -> Array:
-    u = _open_interval(key, shape, dtype)
-    return jnp.sign(u) * jnp.log1p(-jnp.abs(u))
 
 
 def gumbel(key: Array, shape: Any = (), dtype: Any = None) -> Array:

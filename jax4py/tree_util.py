@@ -88,7 +88,5 @@ register_pytree_node(
     lambda func, children: Partial(func, *children[0], **children[1]),
 )
 
-publish(
-    globals(),
-    also=[name for name in dir() if name.startswith("tree_") or name[-3:] in ("Key", "Def")],
-)
+LONG_NAMES = " ".join(name for name in dir() if name.startswith("tree_"))
+publish(globals(), also=f"DictKey GetAttrKey PyTreeDef SequenceKey {LONG_NAMES}")

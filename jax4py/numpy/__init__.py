@@ -23,34 +23,33 @@ from jax4py.numpy import (
 )
 
 FUNCTIONS = {
-    creation: """arange array asarray astype copy empty_like eye full full_like identity isscalar
-        linspace logspace meshgrid ndim ones ones_like promote_types result_type shape size tri
-        zeros zeros_like""",
+    creation: """arange array asarray astype copy empty_like eye full full_like identity linspace
+        logspace meshgrid ndim ones ones_like result_type shape size tri zeros zeros_like""",
     maths: """absolute add arccos arccosh arcsin arcsinh arctan arctan2 arctanh bitwise_and
         bitwise_or bitwise_xor cbrt ceil clip cos cosh deg2rad divide equal exp exp2 expm1 fabs
-        floor floor_divide greater greater_equal heaviside hypot invert isclose isfinite isinf isnan
+        floor floor_divide greater greater_equal hypot invert isclose isfinite isinf isnan
         left_shift less less_equal log log10 log1p log2 logaddexp logical_and logical_not logical_or
         logical_xor maximum minimum multiply nan_to_num negative nextafter not_equal polyval
         positive power rad2deg reciprocal remainder right_shift rint round sign sin sinc sinh sqrt
         square subtract tan tanh trunc""",
     reductions: """all allclose any argmax argmin array_equal average count_nonzero cumprod cumsum
-        diff max mean min nanmean nansum prod ptp std sum trace trapezoid var""",
-    shapes: """append array_split atleast_1d atleast_2d block broadcast_arrays broadcast_shapes
+        diff max mean min nanmean nansum prod ptp std sum trace var""",
+    shapes: """append array_split atleast_1d atleast_2d broadcast_arrays broadcast_shapes
         broadcast_to column_stack concatenate diag diagonal dstack expand_dims flip fliplr flipud
         hstack matrix_transpose moveaxis pad ravel repeat reshape roll split squeeze stack swapaxes
-        tile transpose tril triu unstack vstack""",
+        tile transpose tril triu vstack""",
     indexing: "take take_along_axis",
-    searching: """argsort bincount interp median nonzero percentile quantile searchsorted select
-        sort unique unravel_index where""",
+    searching: """argsort interp median nonzero percentile quantile searchsorted select sort unique
+        unravel_index where""",
     products: "convolve cross dot einsum inner kron matmul outer tensordot vdot",
 }
 SYNONYMS = """abs=absolute acos=arccos acosh=arccosh amax=max amin=min around=round asin=arcsin
     asinh=arcsinh atan=arctan atan2=arctan2 atanh=arctanh bitwise_not=invert concat=concatenate
-    degrees=rad2deg empty=zeros mod=remainder permute_dims=transpose
-    pow=power radians=deg2rad true_divide=divide"""
+    degrees=rad2deg empty=zeros mod=remainder permute_dims=transpose pow=power radians=deg2rad
+    true_divide=divide"""
 SCALAR_TYPES = "bool float16 float32 float64 int8 int16 int32 int64 uint8 uint16 uint32 uint64"
-AS_IN_NUMPY = """dtype e euler_gamma finfo floating iinfo inexact inf integer issubdtype nan newaxis
-    number pi printoptions s_ set_printoptions"""
+AS_IN_NUMPY = """dtype e finfo floating iinfo inexact inf integer issubdtype nan newaxis number pi
+    printoptions set_printoptions"""
 
 
 def _exports() -> dict[str, Any]:

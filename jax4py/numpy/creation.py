@@ -199,10 +199,6 @@ def size(a: ArrayLike, axis: int | None = None) -> int:
     return math.prod(shape(a)) if axis is None else shape(a)[axis]
 
 
-def isscalar(element: Any) -> bool:
-    return np.isscalar(element) or getattr(element, "shape", None) == ()
-
-
 def result_type(*args: Any) -> np.dtype:
     def type_of(x: Any) -> tuple[np.dtype, bool]:
         if isinstance(x, type | str | np.dtype | ScalarType):
@@ -210,7 +206,3 @@ def result_type(*args: Any) -> np.dtype:
         return as_array(x).dtype, as_array(x).weak_type
 
     return dtypes.common(*map(type_of, args))[0]
-
-
-def promote_types(a: Any, b: Any) -> np.dtype:
-    return result_type(a, b)

@@ -155,8 +155,6 @@ class At:
             message = f"Floats written into an array of dtype {x.dtype} lose their fractions."
             warnings.warn(message, FutureWarning, stacklevel=3)
         places, inside = _select(positions(x.shape), self.index, _is_lenient(mode))
-        extra = values.ndim - places.ndim
-        values = shapes.squeeze(values, range(extra)) if extra > 0 else values
         values = shapes.broadcast_to(cast(values, x.dtype, x.weak_type), places.shape)
         flat = shapes.ravel(x)
         if inside is True or mode == "clip":

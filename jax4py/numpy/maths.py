@@ -178,11 +178,6 @@ def rad2deg(x: ArrayLike, /) -> Array:
     return floating(x) * (180 / math.pi)
 
 
-def heaviside(x1: ArrayLike, x2: ArrayLike, /) -> Array:
-    x1, x2 = promote(x1, x2, floating=True)
-    return ops.where(x1 == 0, x2, maximum(sign(x1), 0))
-
-
 def clip(arr: ArrayLike, /, min: ArrayLike = None, max: ArrayLike = None) -> Array:
     arr = as_array(arr) if min is None else maximum(arr, min)
     return arr if max is None else minimum(arr, max)

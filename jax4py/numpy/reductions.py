@@ -264,13 +264,6 @@ def diff(
     return a
 
 
-def trapezoid(y: ArrayLike, x: ArrayLike = None, dx: ArrayLike = 1.0, axis: int = -1) -> Array:
-    y = shapes.moveaxis(maths.floating(y), axis, -1)
-    if x is not None:
-        dx = diff(x if np.ndim(x) == 1 else shapes.moveaxis(x, axis, -1))
-    return sum((y[..., 1:] + y[..., :-1]) * dx, -1) / 2
-
-
 def trace(
     a: ArrayLike, offset: int = 0, axis1: int = 0, axis2: int = 1, dtype: Any = None
 ) -> Array:

@@ -63,16 +63,6 @@ def unique(
     return Concrete(found)
 
 
-def bincount(
-    x: ArrayLike, weights: ArrayLike = None, minlength: int = 0, *, length: int | None = None
-) -> Array:
-    x = maths.maximum(x, 0)
-    if length is None:
-        length = max(minlength, int(x.read("jnp.bincount without `length`").max(initial=-1)) + 1)
-    weights = as_array(1 if weights is None else weights)
-    return zeros(length, weights.dtype).at[x].add(weights, mode="drop")
-
-
 def argsort(
     a: ArrayLike, axis: int | None = -1, *, stable: bool = True, descending: bool = False
 ) -> Array:
@@ -89,6 +79,7 @@ def sort(
 
 
 def quantile(a: ArrayLike, q: ArrayLike, axis: AxisLike = None, *, keepdims: bool = False) -> Array:
+    dtype = maths.floating(a).dtype
     a, q = promote(a, array(q), floating=True)
     axes = some_axes(axis, a.ndim)
     moved = shapes.moveaxis(a, axes, range(len(axes)))
@@ -99,7 +90,7 @@ def quantile(a: ArrayLike, q: ArrayLike, axis: AxisLike = None, *, keepdims: boo
     weight = with_shape(place - below, q.shape + (1,) * len(rest))
     between = ordered[below] * (1 - weight) + ordered[above] * weight
     result = where(weight == 0, ordered[below], between)
-    result = cast(where(maths.isnan(ordered[-1]), math.nan, result), a.dtype)
+    result = cast(where(maths.isnan(ordered[-1]), math.nan, result), dtype)
     return with_shape(result, q.shape + kept_shape(a.shape, axes)) if keepdims else result
 
 

@@ -145,13 +145,6 @@ def column_stack(tup: Any) -> Array:
     return concatenate([reshape(x, (-1, 1)) if np.ndim(x) < 2 else x for x in tup], 1)
 
 
-def block(arrays: Any) -> Array:
-    """Assemble a vector from a list of parts, or a matrix from a list of rows of blocks."""
-    if not isinstance(arrays[0], list):
-        return concatenate([_at_least(1, x) for x in arrays], -1)
-    return concatenate([concatenate([_at_least(2, x) for x in row], -1) for row in arrays], -2)
-
-
 def append(arr: ArrayLike, values: ArrayLike, axis: int | None = None) -> Array:
     return concatenate([arr, values], axis)
 
@@ -170,10 +163,6 @@ def split(ary: ArrayLike, indices_or_sections: Any, axis: int = 0) -> list[Array
     if np.ndim(indices_or_sections) == 0 and parts[0].shape != parts[-1].shape:
         raise ShapeError(f"Axis {axis} does not split into {len(parts)} equal parts.")
     return parts
-
-
-def unstack(x: ArrayLike, *, axis: int = 0) -> tuple[Array, ...]:
-    return tuple(moveaxis(x, axis, 0))
 
 
 def flip(m: ArrayLike, axis: AxisLike = None) -> Array:

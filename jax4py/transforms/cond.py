@@ -126,7 +126,8 @@ def _branch(index: Array, funs: Sequence[Callable], operands: tuple, transform: 
         program.inputs[: len(used)] = [own.get(key, Var.like(x)) for key, x in captured.items()]
     branches = tuple(program for program, _ in recorded)
     results = choose(index, *captured.values(), *arrays, branches=branches)
-    return flats[0].out_structure.unflatten(results)
+    weak = [x.weak_type for x in _result_type(index, branches=branches)]  # whichever branch ran
+    return flats[0].out_structure.unflatten(map(cast, results, [x.dtype for x in results], weak))
 
 
 @entry_point

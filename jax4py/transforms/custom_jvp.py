@@ -52,6 +52,7 @@ class custom_jvp(Custom):
 
     @staticmethod
     def differentiate(call: Invocation, outer: list, primals: list, tangents: list) -> tuple:
+        """The JVP of a call, where `outer` stands for the tracers that it closes over."""
         count = len(primals)
 
         def flat_rule(*arrays: Array) -> list[Array]:
@@ -71,9 +72,8 @@ class custom_jvp(Custom):
             return split(both, len(both) // 2)
 
         seeds = list(map(or_zeros, tangents, primals))
-        results, pushed = (
-            apply_linear(apply, seeds, call.fun) if running.linearizing else apply(*seeds)
-        )
-        return results, [
-            tangent if tangent is not None and is_float(tangent) else None for tangent in pushed
-        ]
+        if running.linearizing:
+            results, pushed = apply_linear(apply, seeds, call.fun)
+        else:
+            results, pushed = apply(*seeds)
+        return results, [t if is_float(y) else None for t, y in zip(pushed, results, strict=True)]

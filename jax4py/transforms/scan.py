@@ -24,17 +24,12 @@ from jax4py.transforms.bodies import Flags, knowns, or_var, present, spread
 
 
 def _evaluate(
-    *operands: np.ndarray,
-    body: Callable,
-    consts: int,
-    carries: int,
-    stacks: tuple,
-    length: int,
-    reverse: bool,
+    *operands: np.ndarray, body: Callable, consts: int, carries: int, **walk: Any
 ) -> list:
     fixed, carry, xs = split(operands, consts, carries)
-    ys = [np.empty((length, *shape), dtype) for shape, dtype in stacks]
-    for step in reversed(range(length)) if reverse else range(length):
+    steps = range(walk["length"])
+    ys = [np.empty((len(steps), *shape), dtype) for shape, dtype in walk["stacks"]]
+    for step in reversed(steps) if walk["reverse"] else steps:
         results = body(*fixed, *carry, *[x[step] for x in xs])
         carry = results[:carries]
         for stack, y in zip(ys, results[carries:], strict=True):
@@ -42,19 +37,17 @@ def _evaluate(
     return carry + ys
 
 
-def _scan(
-    step: Callable, fixed: list, carry: list, xs: list, length: int, reverse: bool
-) -> list[list[Array]]:
+def _scan(step: Callable, fixed: list, carry: list, xs: list, walk: dict) -> list[list[Array]]:
     """Scan with `step(fixed, carry, x)`, a function of lists. Gives [last carry, stacked ys]."""
     like = [*fixed, *carry, *map(_one_step, xs)]
     body = bodies.record_closed(lambda *args: step(*split(args, len(fixed), len(carry))), like)
-    return split(_apply(body, fixed, carry, xs, length, reverse), len(carry))
+    return split(_apply(body, fixed, carry, xs, walk), len(carry))
 
 
-def _apply(body: Program, fixed: list, carry: list, xs: list, length: int, reverse: bool) -> list:
-    stacks = tuple((y.shape, y.dtype) for y in body.outputs[len(carry) :])
-    layout = {"consts": len(fixed), "carries": len(carry), "stacks": stacks}
-    return loop(*fixed, *carry, *xs, body=body, **layout, length=length, reverse=reverse)
+def _apply(body: Program, fixed: list, carry: list, xs: list, walk: dict) -> list[Array]:
+    """`walk` holds the `length`, and whether to go in `reverse`."""
+    walk = walk | {"stacks": tuple((y.shape, y.dtype) for y in body.outputs[len(carry) :])}
+    return loop(*fixed, *carry, *xs, body=body, consts=len(fixed), carries=len(carry), **walk)
 
 
 def _one_step(x: Array) -> Var:
@@ -67,13 +60,7 @@ def _result_type(*operands: Array, body: Program, carries: int, length: int, **_
 
 
 def _jvp(
-    tangents: list,
-    operands: list,
-    body: Program,
-    consts: int,
-    carries: int,
-    stacks: tuple,
-    **walk: Any,
+    tangents: list, operands: list, body: Program, consts: int, carries: int, **walk: Any
 ) -> tuple[list, list]:
     """One scan computes the results and notes each step's carry; a second does the tangents."""
     jvp, given, flags = bodies.settled(
@@ -84,31 +71,22 @@ def _jvp(
     used = set(variables([x for step in linear.equations for x in step.inputs] + linear.outputs))
     noted = [var in used for var in linear.inputs[consts : consts + carries]]
     primal.outputs += compress(primal.inputs[consts:], noted)
-    results, history = split(_apply(primal, fixed, init, xs, **walk), len(body.outputs))
+    results, history = split(_apply(primal, fixed, init, xs, walk), len(body.outputs))
 
-    parts = zip(*[split(x, consts, carries) for x in (tangents, operands, given)], strict=True)
-    d_fixed, d_init, d_xs = [
-        list(map(or_zeros, compress(d, has), compress(x, has))) for d, x, has in parts
-    ]
+    seeds = list(map(or_zeros, compress(tangents, given), compress(operands, given)))
+    d_fixed, d_init, d_xs = split(seeds, sum(given[:consts]), sum(flags[:carries]))
 
     def step(constants: list, d_carry: list, row: list) -> list[Array]:
         x, carry, d_x = split(row, len(xs), len(history))
         carry = list(map(or_zeros, spread(carry, noted), init))
         return linear(*constants[:consts], *carry, *x, *constants[consts:], *d_carry, *d_x)
 
-    d_last, d_ys = _scan(step, fixed + d_fixed, d_init, xs + history + d_xs, **walk)
+    d_last, d_ys = _scan(step, fixed + d_fixed, d_init, xs + history + d_xs, walk)
     return results, spread(d_last + d_ys, flags)
 
 
 def _transpose(
-    cotangents: list,
-    *operands: Any,
-    body: Program,
-    consts: int,
-    carries: int,
-    stacks: tuple,
-    length: int,
-    reverse: bool,
+    cotangents: list, *operands: Any, body: Program, consts: int, carries: int, **walk: Any
 ) -> list:
     """Walk the other way, carrying the carry's cotangent and running totals for the constants."""
     fixed, init, xs = split(operands, consts, carries)
@@ -137,25 +115,19 @@ def _transpose(
 
     start = totals + list(map(or_zeros, to_last, init))
     rows = knowns(xs) + list(compress(to_ys, present(to_ys)))
-    last, to_xs = _scan(step, knowns(fixed), start, rows, length, not reverse)
+    last, to_xs = _scan(step, knowns(fixed), start, rows, walk | {"reverse": not walk["reverse"]})
     wanted = [*map(unknown, fixed), *[True] * carries, *map(unknown, xs)]
     return bodies.only(spread(last + to_xs, wanted), reached)
 
 
 def _batch(
-    operands: list,
-    mapped: Flags,
-    body: Program,
-    consts: int,
-    carries: int,
-    stacks: tuple,
-    **walk: Any,
+    operands: list, mapped: Flags, body: Program, consts: int, carries: int, **walk: Any
 ) -> tuple[list, Flags]:
     size = batch_size(operands, mapped)
     body, wanted, flags = bodies.settled(bodies.batcher(size), body, mapped, consts, carries)
     fixed, init, xs = split(bodies.with_batch_axes(operands, mapped, wanted, size), consts, carries)
     xs = _swap_leading(xs, mapped[consts + carries :])  # the steps' axis must come first
-    last, ys = split(_apply(body, fixed, init, xs, **walk), carries)
+    last, ys = split(_apply(body, fixed, init, xs, walk), carries)
     return last + _swap_leading(ys, flags[carries:]), flags
 
 
@@ -245,5 +217,6 @@ def scan(
         return pair[0], y
 
     body, captured, carry = record_step(step, init, list(map(_one_step, rows)), "lax.scan", f)
-    last, ys = split(_apply(body, captured, carry, rows, lengths.pop()[0], reverse), len(carry))
+    walk = {"length": lengths.pop()[0], "reverse": bool(reverse)}
+    last, ys = split(_apply(body, captured, carry, rows, walk), len(carry))
     return tree.structure(init).unflatten(last), y_structure.unflatten(ys)

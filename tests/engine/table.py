@@ -21,18 +21,17 @@ UNARY = """abs absolute acos arccos arcsin arcsinh arctan arctanh asin asinh ata
     cosh deg2rad degrees exp exp2 expm1 fabs floor isfinite isinf isnan log1p logical_not nan_to_num
     negative positive rad2deg radians rint round around sign sin sinc sinh square tan tanh trunc
     ravel transpose matrix_transpose flip fliplr flipud squeeze atleast_1d atleast_2d copy asarray
-    array zeros_like ones_like diagonal diag tril triu trace diff cumsum cumprod sort argsort
-    trapezoid"""
+    array zeros_like ones_like diagonal diag tril triu trace diff cumsum cumprod sort argsort"""
 OF_POSITIVE = "sqrt cbrt log log2 log10 reciprocal"
 BINARY = """add subtract multiply divide true_divide floor_divide remainder mod maximum minimum
-    arctan2 atan2 logaddexp hypot heaviside equal not_equal less less_equal greater greater_equal
+    arctan2 atan2 logaddexp hypot equal not_equal less less_equal greater greater_equal
     logical_and logical_or logical_xor isclose allclose array_equal dot matmul inner outer kron
     cross append"""
 BITWISE = "bitwise_and bitwise_or bitwise_xor left_shift right_shift"
 REDUCTIONS = """sum prod max min amax amin ptp mean var std average median any all count_nonzero
     nansum nanmean"""
-ACTIVATIONS = """celu elu gelu hard_sigmoid hard_tanh leaky_relu log_sigmoid log_softmax logsumexp
-    mish relu relu6 selu sigmoid silu soft_sign softmax softplus standardize swish tanh"""
+ACTIVATIONS = """elu gelu hard_tanh leaky_relu log_sigmoid log_softmax logsumexp
+    relu relu6 selu sigmoid silu softmax softplus standardize swish tanh"""
 
 OTHERS = """
 jnp.arccosh(1 + p), jnp.acosh(2 + p)
@@ -56,23 +55,22 @@ jnp.sum(m, dtype=jnp.float16), jnp.sum(m, ()), jnp.sum(s), jnp.mean(s)
 jnp.argmax(m), jnp.argmin(m, 1), jnp.argmax(t, -2, keepdims=True), m.argmin(keepdims=True)
 jnp.cumsum(t, 1), jnp.cumprod(t, -2), jnp.cumsum(s)
 jnp.diff(m, 2), jnp.diff(m, axis=0, prepend=s), jnp.diff(v, append=w)
-jnp.trapezoid(m, v), jnp.trapezoid(m, dx=0.5, axis=0)
 jnp.sort(t, 1), jnp.sort(m, None), jnp.sort(m, descending=True)
 jnp.argsort(i, descending=True), jnp.argsort(m, 0)
 jnp.quantile(m, 0.3), jnp.percentile(t, jnp.array([10, 75]), 1)
 jnp.searchsorted(jnp.sort(v), m), jnp.searchsorted(jnp.sort(i), i, "right")
 jnp.interp(m, jnp.sort(v), w), jnp.interp(m, jnp.sort(v), w, -1, 2)
 jnp.nonzero(m > 0, size=4), jnp.where(v > 0, size=5, fill_value=-1)
-jnp.bincount(i, v, length=4), jnp.bincount(i, length=2), jnp.unravel_index(i + 2, (2, 3))
+jnp.unravel_index(i + 2, (2, 3))
 jnp.reshape(t, (3, -1)), t.reshape(-1), t.reshape(4, 3), m.reshape((3, 2), order="F")
 t.T, t.mT, t.transpose(1, 2, 0), jnp.permute_dims(t, (0, 2, 1)), t.flatten()
 jnp.swapaxes(t, 0, -2), jnp.moveaxis(t, 0, -1), jnp.moveaxis(t, (0, 1), (2, 0))
 jnp.expand_dims(m, 1), jnp.expand_dims(m, (0, -1)), m[:1, None].squeeze(1)
 jnp.broadcast_to(v, (2, 2, 3)), jnp.broadcast_arrays(v, m[:, :1], s)
 jnp.concatenate([m, q]), jnp.concat([m, p], axis=-1), jnp.concatenate([m, v], None), jnp.concatenate(t)
-jnp.stack([v, w], 1), jnp.stack([s, 1.0]), jnp.stack(m, -1), jnp.unstack(t, axis=1)
+jnp.stack([v, w], 1), jnp.stack([s, 1.0]), jnp.stack(m, -1)
 jnp.vstack([m, v]), jnp.hstack([v, s]), jnp.hstack([m, p]), jnp.dstack([m, p])
-jnp.column_stack([v, q]), jnp.block([[q, m.T], [m, t[:, 0]]])
+jnp.column_stack([v, q])
 jnp.split(m, 3, 1), jnp.split(v, [1, 1]), jnp.array_split(t.ravel(), 5)
 jnp.flip(t, (0, 2)), jnp.roll(m, 2), jnp.roll(t, (1, -1), (0, 1)), jnp.roll(m, i[0], 1)
 jnp.repeat(m, 2), jnp.repeat(m, np.array([2, 0, 1]), 1), v.repeat(2, 0)

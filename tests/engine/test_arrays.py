@@ -58,11 +58,10 @@ def test_pythons_protocols():
 def test_dtypes_shapes_and_untraceable_functions():
     assert jnp.ones(1).dtype == jnp.float32 == np.float32
     assert np.zeros(1, jnp.int32).dtype == jnp.result_type(1, True) == np.int32
-    assert jnp.promote_types(jnp.int32, "float16") == np.float16
+    assert jnp.result_type(jnp.int32, "float16") == np.float16
     assert jnp.issubdtype(jnp.float32, jnp.floating)
     assert (jnp.finfo(jnp.float32).eps, jnp.iinfo(jnp.int32).max) == (2**-23, 2**31 - 1)
     assert (jnp.shape(1.0), jnp.ndim(jnp.ones(2)), jnp.size(np.ones((2, 3)))) == ((), 1, 6)
-    assert jnp.isscalar(jnp.ones(()))
     assert jnp.broadcast_shapes((2, 1), (3,)) == (2, 3)
     values, counts = jnp.unique(jnp.array([3, 1, 3]), return_counts=True)
     assert (values.tolist(), counts.tolist(), counts.dtype) == ([1, 3], [1, 2], np.int32)

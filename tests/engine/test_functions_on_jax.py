@@ -15,8 +15,7 @@ GROUPS = [EXPRESSIONS[start::24] for start in range(24)]  # compiled together, t
 
 def test_the_table_has_every_function():
     text = "\n".join(EXPRESSIONS)
-    not_arrays = """broadcast_shapes isscalar ndim promote_types result_type shape size unique
-        while_loop"""
+    not_arrays = "broadcast_shapes ndim result_type shape size unique while_loop"
     modules = {
         "jnp": jax4py.numpy,
         "linalg": jax4py.numpy.linalg,

@@ -111,6 +111,27 @@ REFUSALS = {
     "Use lax.scan": lambda jax, jnp: jax.grad(
         lambda x: jax.lax.while_loop(lambda c: c < 9, square, x)
     )(2.0),
+    "one length": lambda jax, jnp: jax.lax.scan(lambda c, x: (c, x), 0, (X, X[:2])),
+    r"\(carry, None\)": lambda jax, jnp: jax.lax.scan(lambda c, x: c, 0, X),
+    "entry by entry": lambda jax, jnp: jax.lax.cond(X > 0, square, square, X),
+    "one boolean": lambda jax, jnp: jax.lax.while_loop(lambda x: x < 9, square, X),
+    "same kind of value": lambda jax, jnp: jax.grad(
+        jax.jit(with_jvp(jax, lambda x, t: ([x], [t])))
+    )(1.0),
+    "A list is a tree": lambda jax, jnp: jax.vjp(square, X)[1]([1.0, 0.0, 0.0]),
+    r"broadcasting: \(1, 3\) and \(2,\)": lambda jax, jnp: jax.vmap(lambda x: x + X[:2])(
+        jnp.ones((4, 1, 3))
+    ),
+    "must agree on the others": lambda jax, jnp: jnp.concatenate([X[None], X[:, None]]),
+    "'j' has sizes 3 and 2": lambda jax, jnp: jnp.einsum("j,j", X, X[:2]),
+    "square matrix": lambda jax, jnp: jnp.linalg.inv(X),
+    "no largest or smallest": lambda jax, jnp: jnp.max(X[:0]),
+    "Too many indices": lambda jax, jnp: jnp.array(X)[0, 0],
+    "A mask of shape": lambda jax, jnp: jnp.array(X)[X[:2] > 0],
+    "negative power": lambda jax, jnp: jnp.arange(3) ** -1,
+    "list or tuple an array first": lambda jax, jnp: [1, 2, 3] * jnp.array(X),
+    "key is not a number": lambda jax, jnp: jax.random.key(0) + 1,
+    "without replacement": lambda jax, jnp: jax.random.choice(jax.random.key(0), 2, (3,), False),
     "Expected a random key": lambda jax, jnp: jax.random.normal(0, (2,)),
     "Index it, or use vmap": lambda jax, jnp: jax.random.normal(
         jax.random.split(jax.random.key(0))
