@@ -26,6 +26,8 @@ class Submission:
     #: Larger for a later attempt. Equal when the names do not say which came first.
     order: int = 0
     problem: str = ""
+    #: Our copies of the journals that lay beside the notebook, by lesson.
+    journals: dict[str, Path] = field(default_factory=dict)
 
     @property
     def owner(self) -> Owner:

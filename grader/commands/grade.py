@@ -68,6 +68,8 @@ def count(text: str) -> int:
 def run(args: argparse.Namespace) -> int:
     if args.column and not args.gradebook:
         raise UsageError("--column names a column of the gradebook, so it needs --gradebook FILE.")
+    if args.source.is_dir() and args.out.resolve() == args.source.resolve():
+        raise UsageError(f"--out needs a folder of its own, such as {args.out / 'results'}.")
     # A plain `kill` then also removes our copies of the submissions.
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
@@ -92,8 +94,8 @@ def grade_class(args: argparse.Namespace, scratch: Path) -> int:
     from grader.running.canary import prove
     from grader.running.sandbox import Sandbox
 
-    titles = {name: key.title for name, key in load_keys(args.keys).items()}
-    download = collect(args.source, scratch / "download", skip=args.out)
+    titles = {name: key.title for name, key in load_keys(args.keys, args.seed).items()}
+    download = collect(args.source, scratch / "download", skip=[args.out, *args.keys])
     book = Gradebook(args.gradebook, args.column, download, titles) if args.gradebook else None
     check_output(args.out, book)
 

@@ -7,4 +7,5 @@ inside/             what runs in the kernel
 places, sandbox     where a kernel runs; `canary` proves that the sandbox holds
 outcome             marks a run, and ties each lost item to its cause
 checking, table     `jax4py check` and what it prints
+wording             values and verdicts as text
 """

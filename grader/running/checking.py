@@ -14,7 +14,7 @@ from grader.marking import audit
 from grader.marking.items import Item
 from grader.marking.key import BadKey
 from grader.marking.records import attempts_in, records_in
-from grader.running.lesson import identify
+from grader.running.lesson import identify, try_key
 from grader.running.limits import Limits
 from grader.running.notebook import Notebook, UnusableNotebook, notebooks_under, read_notebook
 from grader.running.outcome import Run, mark_run
@@ -75,7 +75,9 @@ def check(path: Path, limits: Limits, parameters: Mapping[str, Any]) -> Report:
 def _check(path: Path, limits: Limits, parameters: Mapping[str, Any]) -> Report:
     notebook = read_notebook(path)
     folder = path.absolute().parent
-    key = identify(notebook, [folder], advice="put its NAME_key.py beside the notebook")
+    key, *merged = identify(notebook, [folder], advice="put its NAME_key.py beside the notebook")
+    seed = settings.NOTEBOOK_SEED
+    try_key(key, seed)
     attempts = attempts_in(records_in(notebook.saved), key.name) + Journal(folder, key.name).read()
     declared = _parameter_names(notebook)
     parameters = {name: value for name, value in parameters.items() if name in declared}
@@ -83,13 +85,15 @@ def _check(path: Path, limits: Limits, parameters: Mapping[str, Any]) -> Report:
     # papermill takes a second to import, which a refusal need not wait for.
     from grader.running.engine import run_notebook
 
-    seed = settings.NOTEBOOK_SEED
-    run = run_notebook(notebook, key, Unconfined(folder), limits, seed, parameters)
     try:
+        run = run_notebook(notebook, key, Unconfined(folder), limits, seed, parameters)
         items = mark_run(key, run, attempts, seed)
-        warnings = audit.warnings(key, run.records())
+        warnings = audit.warnings(key, run.records(last_tries=False))
+    except (UsageError, OSError):
+        raise
     except Exception as error:
         raise BadKey(f"the key of {key.name} failed: {type(error).__name__}: {error}") from None
+    warnings += [f"It also holds {other.name}, which was not checked." for other in merged]
     return Report(path, key.name, key.title, items, run, warnings)
 
 

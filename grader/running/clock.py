@@ -8,6 +8,8 @@ import time
 
 SHORTEST_TURN = 3
 TURNS_OF_OVERTIME = 5
+#: All that a cell gets if it carries no marks and others have hung before it.
+HURRIED_TURN = 0.5
 #: The clock is read several times a second. A longer gap means that we were suspended, as by
 #: Ctrl-Z, while the kernel sat waiting for its next cell.
 LONGEST_GAP = 2
@@ -26,9 +28,11 @@ class Clock:
         self._elapsed += min(self._last_read - before, LONGEST_GAP)
         return self._elapsed
 
-    def next_interrupt(self) -> float:
+    def next_interrupt(self, hurried: bool = False) -> float:
         now = self.now()
-        return self._limit if now < self._limit else now + self._turn
+        if now < self._limit:
+            return self._limit
+        return now + (HURRIED_TURN if hurried else self._turn)
 
     def is_spent(self) -> bool:
         return self.now() > self._limit + TURNS_OF_OVERTIME * self._turn

@@ -11,6 +11,7 @@ import papermill
 from nbformat.v4 import new_code_cell, new_notebook
 from papermill.engines import Engine, papermill_engines
 
+from grader.marking.items import mark_exercise
 from grader.marking.key import Key
 from grader.running.channels import Message
 from grader.running.clock import Clock
@@ -41,8 +42,8 @@ def run_notebook(
         tags = [tag for tag in TAGS if tag in cell.tags]
         node.cells.append(new_code_cell(cell.source, metadata={"tags": tags}))
     with fresh_kernel(place, limits) as kernel:
-        sitting = Sitting(kernel, key, limits)
-        sitting.prepare(seed)
+        sitting = Sitting(kernel, key, limits, seed)
+        sitting.prepare()
         papermill.execute_notebook(
             node,
             None,
@@ -69,17 +70,20 @@ papermill_engines.register("jax4py", MarkingEngine)
 class Sitting:
     """One notebook's time in one kernel."""
 
-    def __init__(self, kernel: Kernel, key: Key, limits: Limits):
+    def __init__(self, kernel: Kernel, key: Key, limits: Limits, seed: int):
         self.run = Run()
         self._kernel = kernel
         self._key = key
         self._limits = limits
         self._timeout = f"timed out (time limit {limits.seconds:g} s)"
+        self._seed = seed
         self._where = ""
+        #: The exercises that had to be interrupted.
+        self._hung: set[str] = set()
 
-    def prepare(self, seed: int) -> None:
+    def prepare(self) -> None:
         try:
-            reply = self._execute(self._harness_call("prepare", seed), Clock(START_SECONDS))
+            reply = self._execute(self._harness_call("prepare", self._seed), Clock(START_SECONDS))
         except KernelLost as lost:
             raise CannotStart(f"the kernel {lost} as it started") from None
         if reply.get("status") != "ok":
@@ -91,30 +95,49 @@ class Sitting:
         try:
             for number, cell in enumerate(cells, 1):
                 self._where = f"in code cell {number}"
-                reply = self._execute(cell.source, clock)
+                reply = self._execute(cell.source, clock, self._should_hurry(cell.source))
                 if reply.get("status") != "ok" and "raises-exception" not in cell.metadata.tags:
                     self.run.errors.append(CellError.from_reply(number, cell.source, reply))
-            for id in self._exercises_not_passed():
-                self._where = f"after the last cell, at the exercise {id}"
-                self._execute(self._harness_call("try_if_unchecked", id), clock)
+            self.run.shown_by_cells = len(self.run.displays)
+            # Those that were never tried go first, in case another's second try ends the kernel.
+            for id in sorted(self._key.exercises, key=lambda id: self._status(id) != "missing"):
+                self._last_try(id, clock)
         except KernelLost as lost:
             self.run.stopped = f"The kernel {lost} {self._where}."
 
-    def _exercises_not_passed(self) -> list[str]:
-        """By the kernel's own word, which here can only cost it another try."""
-        mine = [record for record in self.run.records() if record["lesson"] == self._key.name]
-        status = {record["id"]: record.get("status") for record in mine}
-        return [id for id in self._key.exercises if status.get(id) != "pass"]
+    def _should_hurry(self, source: str) -> bool:
+        """One endless function can hang many worked examples, and use up the exercises' time."""
+        hangs = sum(error.ran_out_of_time for error in self.run.errors)
+        return hangs > 1 and not any(id in source for id in self._key.exercises)
 
-    def _harness_call(self, function: str, argument: object) -> str:
+    def _last_try(self, id: str, clock: Clock) -> None:
+        """Its check may be gone, or may stand above the function's last version or its helper."""
+        before, shown = self._status(id), len(self.run.displays)
+        if before == "pass":
+            return
+        self._where = f"after the last cell, at the exercise {id}"
+        try:
+            self._execute(self._harness_call("last_try", id, id not in self._hung), clock)
+        finally:
+            # Of two failures, the one that the student saw is the one to explain.
+            if before != "missing" and self._status(id) in (before, "unanswered"):
+                del self.run.displays[shown:]
+
+    def _status(self, id: str) -> str:
+        for record in reversed(self.run.records()):
+            if (record["lesson"], record["kind"], record["id"]) == (self._key.name, "exercise", id):
+                return mark_exercise(self._key.exercises[id], record, self._seed).status
+        return "missing"
+
+    def _harness_call(self, function: str, *arguments: object) -> str:
         """An expression that leaves no name behind among the notebook's own."""
         harness = "__import__('importlib').import_module('grader.running.inside.harness')"
-        return f"{harness}.{function}({self._key.name!r}, {argument!r})"
+        return f"{harness}.{function}(*{(self._key.name, *arguments)!r})"
 
-    def _execute(self, code: str, clock: Clock) -> dict[str, Any]:
+    def _execute(self, code: str, clock: Clock, hurried: bool = False) -> dict[str, Any]:
         """Run code until it has both replied and sent its last output, and return the reply."""
         request = self._kernel.execute(code)
-        interrupt_at = clock.next_interrupt()
+        interrupt_at = clock.next_interrupt(hurried)
         interrupts = 0
         reply, idle = None, False
         while reply is None or not idle:
@@ -144,8 +167,9 @@ class Sitting:
 
     def _interrupt(self) -> None:
         self._kernel.interrupt()
+        self._hung.update(record["id"] for record in self.run.records()[-1:] if "started" in record)
         if not self.run.overran:
-            self.run.overran = f"It {self._timeout} {self._where}."
+            self.run.overran = f"The notebook {self._timeout} {self._where}."
 
     def _timed_out(self) -> KernelLost:
         return KernelLost(f"{self._timeout} and was killed")

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from grader.marking.finding import find_key, lesson_names
-from grader.marking.key import Key
+from grader.marking.formulas import evaluate
+from grader.marking.key import BadKey, Key
 from grader.marking.records import METADATA_KEY, records_in
 from grader.running.notebook import Notebook, UnusableNotebook
 
@@ -13,8 +14,11 @@ LESSON_CALL = re.compile(r"""\bLesson\(\s*(?:name\s*=\s*)?["']([\w-]{1,100})["']
 QUOTED_WORD = re.compile(r"""["']([\w-]+)["']""")
 
 
-def identify(notebook: Notebook, folders: Sequence[Path], advice: str) -> Key:
-    """The notebook's key. `advice` says where to put one that is not in `folders`."""
+def identify(notebook: Notebook, folders: Sequence[Path], advice: str) -> list[Key]:
+    """The notebook's key, then those of any other lessons that were merged into it.
+
+    `advice` says where to put a key that is not in `folders`.
+    """
     code = "\n".join(cell.source for cell in notebook.cells)
     called = LESSON_CALL.findall(code)
     claimed = list(dict.fromkeys(called + _saved_names(notebook)))
@@ -27,7 +31,20 @@ def identify(notebook: Notebook, folders: Sequence[Path], advice: str) -> Key:
     keys = [find_key(name, folders) for name in claimed if name in known]
     # Cells pasted from another lesson bring its name along, so the questions asked decide.
     quoted = set(QUOTED_WORD.findall(code))
-    return max(keys, key=lambda key: len(quoted.intersection(key.entries)))
+    asked = {key.name: len(quoted.intersection(key.entries)) for key in keys}
+    best, *others = sorted(keys, key=lambda key: -asked[key.name])
+    mostly_there = [key for key in others if 2 * asked[key.name] > len(key.entries)]
+    return [best, *(key for key in mostly_there if key.name in called)]
+
+
+def try_key(key: Key, seed: int) -> None:
+    """A key that breaks in the kernel would look like a student's wrong answer."""
+    for exercise in key.exercises.values():
+        try:
+            for inputs in exercise.cases(seed):
+                evaluate(exercise.formula, inputs)
+        except Exception as error:
+            raise BadKey(f"{key.path.name} fails on its exercise {exercise.id}: {error}") from None
 
 
 def _saved_names(notebook: Notebook) -> list[str]:

@@ -106,4 +106,5 @@ def _why_unreadable(content: bytes, error: Exception) -> str:
         return "the file is a web page, not a notebook"
     if not start.startswith(b"{"):
         return "the file is not a notebook: it does not hold JSON"
-    return f"the file is truncated or damaged: it is not valid JSON ({error})"
+    where = f" at line {error.lineno}" if isinstance(error, json.JSONDecodeError) else ""
+    return f"the file is truncated or damaged: it is not valid JSON{where}"

@@ -9,6 +9,7 @@ from typing import Any
 from grader.marking.items import Item, mark
 from grader.marking.key import Key
 from grader.marking.records import Attempt, Record, records_in
+from grader.running.wording import harmless
 
 LONGEST_MESSAGE = 1000
 FRESH_KERNEL = (
@@ -30,12 +31,16 @@ class CellError:
     def from_reply(cls, number: int, source: str, reply: Mapping[str, Any]) -> "CellError":
         """From a kernel's reply or a saved error output, either of which may hold anything."""
         match reply:
-            case {"payload": [*_, {"line": str(line)}]}:
-                pass
-            case _:
-                line = ""
-        texts = [reply.get("ename", "Error"), reply.get("evalue", ""), line]
-        return cls(number, source, *(_tidy(text) for text in texts))
+            case {"payload": [*_, {"source": "jax4py"} as ours]}:
+                reply = ours
+        texts = [reply.get("ename", "Error"), reply.get("evalue", ""), reply.get("line", "")]
+        return cls(
+            number, source, *(harmless(str(text)[:LONGEST_MESSAGE].strip()) for text in texts)
+        )
+
+    @property
+    def ran_out_of_time(self) -> bool:
+        return self.name == "OutOfTime"
 
     def summary(self) -> str:
         """One short sentence."""
@@ -57,15 +62,23 @@ class CellError:
 class Run:
     #: The metadata of each display, which is where records ride.
     displays: list[dict[str, Any]] = field(default_factory=list)
+    #: How many of them came before the last tries, if the run got that far.
+    shown_by_cells: int | None = None
     errors: list[CellError] = field(default_factory=list)
     #: Why the kernel did not reach the end, or "".
     stopped: str = ""
     #: Where the time limit was reached, or "".
     overran: str = ""
 
-    def records(self) -> list[Record]:
-        outputs = [{"output_type": "display_data", "metadata": shown} for shown in self.displays]
+    def records(self, *, last_tries: bool = True) -> list[Record]:
+        displays = self.displays if last_tries else self.displays[: self.shown_by_cells]
+        outputs = [{"output_type": "display_data", "metadata": shown} for shown in displays]
         return records_in({"cells": [{"cell_type": "code", "outputs": outputs}]})
+
+    def summary(self) -> str:
+        """A sentence for the first error, and one for a run that was cut short."""
+        errors = [error.summary() for error in self.errors[:1] if not error.ran_out_of_time]
+        return " ".join([*errors, self.stopped or self.overran]).strip()
 
     def causes(self) -> list[CellError]:
         """The errors without their echoes: one that stops a cell leaves later names undefined."""
@@ -101,9 +114,3 @@ def saved_errors(notebook: Mapping[str, Any]) -> list[CellError]:
             if isinstance(output, dict) and output.get("output_type") == "error":
                 errors.append(CellError.from_reply(number, "", output))
     return errors
-
-
-def _tidy(text: object) -> str:
-    """Short, and free of what a terminal would obey or a file could not store."""
-    short = str(text)[:LONGEST_MESSAGE].strip()
-    return "".join(char if char.isprintable() or char == "\n" else " " for char in short)

@@ -1,11 +1,10 @@
 """The text that `jax4py check` prints for a notebook: a table, what went wrong, and a total."""
 
 import textwrap
-from typing import Any
 
-from grader.marking import values
 from grader.marking.items import Item
 from grader.running.checking import Report, is_fault
+from grader.running.wording import details, one_line
 
 HEADER = ["status", "kind", "id", "expected", "actual"]
 VALUE_WIDTH = 28
@@ -33,7 +32,7 @@ def describe(report: Report) -> str:
 def _table(items: list[Item]) -> str:
     rows = [HEADER]
     for item in items:
-        shown = [_shorten(_text(value)) for value in (item.expected, item.actual)]
+        shown = [_shorten(one_line(value, item.form)) for value in (item.expected, item.actual)]
         rows.append([_status(item), item.kind, item.id, *shown])
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
@@ -42,17 +41,6 @@ def _table(items: list[Item]) -> str:
 def _status(item: Item) -> str:
     """In capitals if it fails the check."""
     return item.status.upper() if is_fault(item) else item.status
-
-
-def details(item: Item) -> str:
-    lines = [f"{item.id}: {item.message}".replace("\n", "\n    ")]
-    facts = {
-        "input": item.inputs,
-        "expected": _text(item.expected),
-        "actual": _text(item.actual),
-    }
-    lines += [f"    {name + ':':9} {text}" for name, text in facts.items() if text]
-    return "\n".join(lines)
 
 
 def _total(report: Report) -> str:
@@ -66,16 +54,6 @@ def _total(report: Report) -> str:
         f"{count('prediction', committed=True)} predictions committed, "
         f"{count('exercise')} exercises right."
     )
-
-
-def _text(value: Any) -> str:
-    if value is None:
-        return ""
-    try:
-        text = values.as_text(values.from_json(value))
-    except values.Unusable:
-        text = str(value)
-    return " ".join(text.split())
 
 
 def _shorten(text: str) -> str:

@@ -190,10 +190,18 @@ def test_a_lesson_that_nobody_has_a_mark_for_is_not_dropped_from_the_sum(fill):
 
 
 def test_stray_files_lower_nobodys_mark(fill):
-    stray = [graded("one", "101", 0, "jvp_vjp"), not_graded("one", "101")]
+    stray = [graded("one", "101", 1, "jvp_vjp"), not_graded("one", "101")]
     filled = fill(canvas(), [ONE, *stray, TWO, graded("other", "999")])
     assert filled.data == saved(canvas("12.5", "25"))
     assert ("one (101)", "No column is for jvp_vjp. Name one with --column.") in filled.remarks
+    assert "may be a later attempt" in filled.remarks[0][1]
+
+
+def test_untouched_lessons_in_everybodys_folder_lower_nobodys_mark(fill):
+    untouched = [graded("one", "101", 0, "jvp_vjp"), graded("two", "102", 0, "jvp_vjp")]
+    filled = fill(canvas(), [ONE, untouched[0], TWO, untouched[1]])
+    assert filled.data == saved(canvas("12.5", "25"))
+    assert filled.remarks == []
 
 
 def three_columns(titles, marks=("", "", "")):

@@ -240,7 +240,7 @@ def test_one_corrupt_entry_costs_only_its_student(tmp_path, collect):
 
 
 def test_an_oversized_notebook_is_not_copied_and_stops_nobody(tmp_path, from_zip):
-    huge = bytes(copying.MAX_NOTEBOOK_BYTES + copying.MB)
+    huge = bytes(copying.LARGEST_NOTEBOOK + copying.MB)
     submissions = from_zip({"a_1_2_x.ipynb": huge, "b_3_4_x.ipynb": "{}"})
     assert problems(submissions) == {"a": "x.ipynb is 51 MB, and the limit is 50 MB.", "b": ""}
     assert len(os.listdir(tmp_path / "scratch")) == 1
@@ -287,7 +287,15 @@ def test_a_download_past_a_limit_is_refused_before_any_copy(
 
 def test_results_inside_the_source_are_not_a_student(tmp_path, collect):
     source = make_folder(tmp_path / "class", ["a.ipynb", "results/class.html"])
-    assert [s.student for s in collect(source, skip=source / "results").submissions] == ["a"]
+    make_folder(source / "last week", ["class.html", ".reports.json"])
+    assert [s.student for s in collect(source, skip=[source / "results"]).submissions] == ["a"]
+
+
+def test_a_journal_goes_with_its_students_notebooks_and_never_with_a_classs(from_zip):
+    names = ["one/a.ipynb", "one/jax4py-journal/toy.jsonl", "two.ipynb", "three.ipynb"]
+    found = from_zip([*names, "jax4py-journal/toy.jsonl"])
+    journals = {s.student: [path.read_text() for path in s.journals.values()] for s in found}
+    assert journals == {"one": [names[1]], "two": [], "three": []}
 
 
 def test_one_notebook_can_be_graded(tmp_path, collect):

@@ -22,6 +22,7 @@ def out(tmp_path_factory):
     first = [
         TRANSPOSED,
         prediction("easy", "pass"),
+        prediction("shape", "fail", expected=[3, 2], actual=[2.0, 3.0], form="shape"),
         prediction("secret", "unanswered", expected=987654),
         Item("step", "exercise", "fail", "`x < 1`", {"x": long}, long, "No.", inputs="x" * 300),
     ]
@@ -78,7 +79,13 @@ def test_a_name_opens_feedback_with_the_mistake_and_nobody_elses_work(page, out)
 
 def test_backticks_mark_code(page, out):
     page.goto((out / "feedback/Student-1_1.html").as_uri())
-    assert page.locator("code").all_inner_texts() == ["x < 1"]
+    assert page.locator("code").all_inner_texts() == ["x < 1", "step"]
+
+
+def test_a_shape_is_shown_as_a_tuple(page, out):
+    page.goto((out / "feedback/Student-1_1.html").as_uri())
+    item = page.locator(".item", has_text="About shape")
+    assert item.locator("pre").all_inner_texts() == ["(2, 3)", "(3, 2)"]
 
 
 def test_an_uncommitted_prediction_is_not_given_away(out):

@@ -117,6 +117,20 @@ def test_the_overview_counts_students_and_leaves_out_what_was_not_graded():
     assert overview.lessons["scalar_loss"].median == 6.5
 
 
+def test_an_untouched_lesson_is_not_the_hardest():
+    overview = Overview()
+    untouched = graded("one", score=0, lesson="jvp_vjp", items=[prediction("r", "unanswered")])
+    overview.add_student([graded("one", items=[prediction("p", "fail")]), untouched], "")
+    assert [question.id for question in overview.hardest()] == ["p"]
+
+
+def test_the_summary_points_to_marks_that_have_a_note(tmp_path):
+    results = [graded("one", note="The kernel died."), graded("two"), not_graded("three")]
+    assert "Graded, with a note (1):\n  one: The kernel died." in write_reports(
+        results, RUN, tmp_path
+    )
+
+
 def test_memory_does_not_hold_the_classs_answers(tmp_path):
     def peak(students):
         def results():

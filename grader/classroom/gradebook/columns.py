@@ -13,7 +13,7 @@ from grader.errors import UsageError
 @dataclass(frozen=True)
 class Target:
     column: Column
-    #: Empty for "the lessons that the class handed in".
+    #: Empty for "the lessons that the class worked on".
     lessons: tuple[str, ...]
     #: None when the gradebook does not say, and marks go in as they are.
     points: float | None

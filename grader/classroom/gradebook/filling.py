@@ -25,6 +25,10 @@ class Marks:
     #: The lessons that were not graded, with "" for a file that could be any lesson.
     not_graded: set[str] = field(default_factory=set)
 
+    def worked_on(self) -> set[str]:
+        earned = {lesson for lesson, score in self.scores.items() if score}
+        return (earned | self.not_graded) - {""}
+
 
 @dataclass
 class Filled:
@@ -80,19 +84,22 @@ class Gradebook:
                 filled.remarks.append((who(owner), "Matches no row of the gradebook."))
             elif not marks.scores:
                 filled.remarks.append((who(owner), "Not graded, so left as it was."))
-            elif unplaced := sorted(marks.scores.keys() - covered):
+            elif unplaced := sorted(marks.worked_on() - covered):
                 remark = f"No column is for {', '.join(unplaced)}. Name one with --column."
                 filled.remarks.append((who(owner), remark))
         filled.data = self.export.sheet.to_bytes()
         return filled
 
     def lessons_of_the_class(self) -> tuple[str, ...]:
-        """Those that half the class handed in, so that one stray notebook lowers nobody's mark."""
-        each = [{*marks.scores, *marks.not_graded} - {""} for marks in self.marks.values()]
+        """Those that half the class worked on.
+
+        So a stray notebook lowers nobody's mark, nor do the untouched lessons in a whole folder.
+        """
+        each = [marks.worked_on() for marks in self.marks.values()]
         counts = Counter(lesson for lessons in each for lesson in lessons)
         students = sum(map(bool, each))
         common = [lesson for lesson, count in counts.items() if 2 * count >= students]
-        return tuple(sorted(common or counts))
+        return tuple(sorted(common or counts or self.max_scores))
 
     def fill_column(self, target: Target, lessons: tuple[str, ...], filled: Filled) -> None:
         title = target.column.title
@@ -137,7 +144,8 @@ def total(marks: Marks, lessons: tuple[str, ...]) -> tuple[float | None, str]:
     score = sum(marks.scores.get(lesson, 0) for lesson in lessons)
     missing = [lesson for lesson in lessons if lesson not in marks.scores]
     if not missing:
-        return score, ""
+        doubt = "filled, though a file that was not graded may be a later attempt."
+        return score, doubt if "" in marks.not_graded else ""
     if marks.not_graded & {"", *missing}:
         return None, "left as it was, because a file was not graded."
     if len(missing) == len(lessons):

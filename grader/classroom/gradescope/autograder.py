@@ -15,14 +15,14 @@ from grader.classroom.grading.batch import Batch
 from grader.classroom.grading.jobs import Setup
 from grader.classroom.grading.scoring import earned, full_marks, worth
 from grader.classroom.grading.workers import Workers
-from grader.classroom.results import Result, Submission
+from grader.classroom.intake.submissions import collect_one
+from grader.classroom.results import Result
 from grader.marking.finding import find_key
 from grader.marking.items import Item
 from grader.running.canary import NoSandbox, prove
 from grader.running.limits import Limits
-from grader.running.notebook import notebooks_under
 from grader.running.sandbox import Sandbox
-from grader.running.table import details
+from grader.running.wording import details
 
 
 def main(root: Path) -> None:
@@ -32,9 +32,8 @@ def main(root: Path) -> None:
     results_folder.mkdir(exist_ok=True)
     setup = _safest_setup(settings, results_folder)
 
-    files = notebooks_under(root / "submission")
-    submissions = [Submission("", filename=path.name, path=path) for path in files]
     with tempfile.TemporaryDirectory() as scratch:
+        submissions = collect_one(root / "submission", Path(scratch))
         batch = Batch(setup, keys, Path(scratch))
         batch.grade(submissions, Workers(ThreadPoolExecutor, lanes=1), show_progress=False)
         results = list(batch.results(settings.weights))
@@ -62,7 +61,7 @@ def _report(results: list[Result], settings: Settings, keys: Sequence[Path]) -> 
     asked = {result.lesson: result for result in results if result.lesson in wanted}
     absent = [name for name in dict.fromkeys(wanted) if name not in asked]
     notes = [_note(result, result.lesson in asked) for result in results]
-    text = "\n\n".join(notes) or "Not graded: no notebook (.ipynb) was handed in."
+    text = "\n\n".join(notes) or "Not graded: nothing was handed in."
     report: dict[str, Any] = {"output": text, "output_format": "text", "test_name_format": "text"}
 
     may_be_unreadable = absent and any(not result.lesson for result in results)
@@ -85,10 +84,10 @@ def _note(result: Result, asked: bool) -> str:
         return f"{result.submission.filename} is {result.title}, which this assignment leaves out."
     if result.score is None:
         return f"Not graded: {result.note}"
-    references = [item.status for item in result.items if item.kind == "reference" and item.known]
+    matching, references = result.passed("reference"), result.of_kind("reference")
     total = (
         f"{result.title}: {result.score:g} of {result.max_score:g}. "
-        f"{references.count('pass')} of {len(references)} references match; they carry no marks."
+        f"{matching} of {len(references)} references match; they carry no marks."
     )
     return f"{total}\n{result.note}".strip()
 

@@ -29,7 +29,7 @@ class Settings:
 
 def write_bundle(out: Path, settings: Settings, key_folders: Sequence[Path]) -> dict[str, float]:
     """Returns the full marks of each lesson that the zip will mark."""
-    keys = load_keys(key_folders)
+    keys = load_keys(key_folders, settings.seed)
     for name in settings.lessons:
         if name not in keys:
             raise UsageError(f"there is no lesson called {name!r}. There are: {', '.join(keys)}")

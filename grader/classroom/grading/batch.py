@@ -14,7 +14,7 @@ from grader.classroom.results import Result, Submission
 from grader.errors import UsageError
 from grader.marking.finding import SUFFIX, find_key, lesson_names
 from grader.marking.key import Key
-from grader.running.lesson import identify
+from grader.running.lesson import identify, try_key
 from grader.running.notebook import parse_notebook
 
 
@@ -55,31 +55,41 @@ class Batch:
     def _jobs_to_do(self, submissions: Sequence[Submission], bar: tqdm) -> Iterator[Job]:
         started = set()
         for submission in submissions:
-            job = self._enter(submission)
-            if job is None or job.fingerprint in started:
+            jobs = self._enter(submission)
+            if not jobs:
                 bar.update()
-            elif self._progress.get(job.fingerprint):
-                self.reused += 1
-                bar.update()
-            else:
-                started.add(job.fingerprint)
-                yield job
+            bar.total += len(jobs[1:])
+            for job in jobs:
+                if job.fingerprint in started:
+                    bar.update()
+                elif self._progress.get(job.fingerprint):
+                    self.reused += 1
+                    bar.update()
+                else:
+                    started.add(job.fingerprint)
+                    yield job
 
-    def _enter(self, submission: Submission) -> Job | None:
+    def _enter(self, submission: Submission) -> list[Job]:
+        """A job for each lesson in the notebook."""
         if submission.path is None:
             self._entries.append(Entry(submission, problem=submission.problem))
-            return None
+            return []
         content = submission.path.read_bytes()
         try:
             advice = "if it is your own, add --keys FOLDER"
-            key = identify(parse_notebook(content), self._key_folders, advice)
+            keys = identify(parse_notebook(content), self._key_folders, advice)
         except UsageError as error:
             problem = f"{submission.filename}: {error}".removesuffix(".") + "."
             self._entries.append(Entry(submission, problem=problem))
-            return None
-        job = Job(content, key.name, key.path.read_bytes(), self._setup, code_digest())
-        self._entries.append(Entry(submission, key, job.fingerprint))
-        return job
+            return []
+        jobs = []
+        for key in keys:
+            path = submission.journals.get(key.name)
+            journal = path.read_bytes() if path else b""
+            job = Job(content, key.name, key.path.read_bytes(), self._setup, code_digest(), journal)
+            self._entries.append(Entry(submission, key, job.fingerprint))
+            jobs.append(job)
+        return jobs
 
     def _result(self, entry: Entry, weights: Weights) -> Result:
         if entry.key is None:
@@ -90,7 +100,7 @@ class Batch:
         return scored(entry.submission, entry.key, marking, weights)
 
 
-def load_keys(folders: Sequence[Path]) -> dict[str, Key]:
+def load_keys(folders: Sequence[Path], seed: int) -> dict[str, Key]:
     """Every key, loaded now so that a broken one stops the run before it starts."""
     for folder in folders:
         files = list(folder.glob(f"*{SUFFIX}"))
@@ -98,4 +108,7 @@ def load_keys(folders: Sequence[Path]) -> dict[str, Key]:
             raise UsageError(f"--keys {folder}: this is not a folder with a NAME{SUFFIX} in it")
         if taken := [file for file in files if file.name.removesuffix(SUFFIX) in lesson_names()]:
             raise UsageError(f"{taken[0]}: a built-in lesson has this name. Rename your lesson.")
-    return {name: find_key(name, folders) for name in lesson_names(folders)}
+    keys = {name: find_key(name, folders) for name in lesson_names(folders)}
+    for key in keys.values():
+        try_key(key, seed)
+    return keys

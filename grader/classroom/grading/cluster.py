@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from grader.classroom.grading.jobs import Job, Marking, Setup, code_digest, grade
+from grader.classroom.grading.examiner import grade
+from grader.classroom.grading.jobs import Job, Marking, Setup, code_digest
 from grader.classroom.grading.workers import Workers
 from grader.errors import UsageError
 from grader.running.canary import prove

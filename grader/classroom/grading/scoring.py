@@ -65,6 +65,9 @@ def _attempt_that_counts(attempts: list[Result]) -> Result:
     name = chosen.submission.filename
     if len(latest) == 1:
         rule = f"the later one counts ({name})"
+        best = max(attempt.score or 0 for attempt in attempts)
+        if best > (chosen.score or 0):
+            rule += f", though an earlier one scored {best:g}"
     else:
         rule = f"the names do not say which is later, so the highest score counts ({name})"
     return replace(chosen, note=f"{chosen.note} {len(attempts)} attempts: {rule}.".strip())

@@ -17,7 +17,8 @@ from typing import Any
 
 import psutil
 
-from grader.classroom.grading.jobs import Job, Marking, Setup, grade, our_fault
+from grader.classroom.grading.examiner import grade, our_fault
+from grader.classroom.grading.jobs import Job, Marking, Setup
 from grader.running.places import STEADY
 from grader.running.sandbox import write_bytecode
 

@@ -8,7 +8,7 @@ import io
 import itertools
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -17,6 +17,7 @@ from grader.classroom.intake.entries import (
     Entry,
     disk_entry,
     folder_entries,
+    is_journal,
     is_junk,
     is_notebook,
     is_zip,
@@ -24,11 +25,11 @@ from grader.classroom.intake.entries import (
     zip_entries,
 )
 from grader.errors import UsageError
+from grader.running.limits import MB
+from grader.running.notebook import LARGEST_NOTEBOOK
 
-MB = 1_000_000
 MAX_FILES = 100_000
 MAX_TOTAL_BYTES = 10_000 * MB
-MAX_NOTEBOOK_BYTES = 50 * MB
 MAX_INNER_ZIP_BYTES = 200 * MB
 MAX_ZIP_INDEX_BYTES = 30 * MB
 MAX_NESTING = 2
@@ -45,12 +46,12 @@ class File:
     """A file of the download. A zip inside the download appears as a folder."""
 
     parts: tuple[str, ...]
-    #: Our copy, if it is a notebook.
+    #: Our copy, if it is a notebook or a journal.
     copy: Path | None = None
     problem: str = ""
 
 
-def unpack(source: Path, scratch: Path, skip: Path | None = None) -> list[File]:
+def unpack(source: Path, scratch: Path, skip: Sequence[Path] = ()) -> list[File]:
     """List a zip, a folder or one notebook, and copy its notebooks into `scratch`."""
     scratch.mkdir(parents=True, exist_ok=True)
     copier = Copier(scratch)
@@ -58,7 +59,7 @@ def unpack(source: Path, scratch: Path, skip: Path | None = None) -> list[File]:
         raise UsageError(f"{source} does not exist. Name the zip or folder of submissions.")
     try:
         if source.is_dir():
-            skipped = {path.resolve() for path in (scratch, skip) if path}
+            skipped = {path.resolve() for path in (scratch, *skip)}
             return copier.take_all(folder_entries(source.resolve(), skipped), MAX_TOTAL_BYTES)
         if is_notebook(source.name):
             return copier.take(disk_entry(source.resolve(), (printable(source.name),)), 0)
@@ -71,7 +72,7 @@ class Copier:
     """Copies entries into one folder, and keeps count of what the whole download has cost."""
 
     def __init__(self, scratch: Path):
-        self.paths = (scratch / f"{number:06}.ipynb" for number in itertools.count(1))
+        self.paths = (scratch / f"{number:06}" for number in itertools.count(1))
         self.total_bytes = 0
 
     def take_zip(self, path: Path, max_bytes: int, depth: int) -> list[File]:
@@ -100,7 +101,7 @@ class Copier:
         try:
             if entry.problem:
                 raise Unreadable(entry.problem)
-            if is_notebook(name):
+            if is_notebook(name) or is_journal(entry.parts):
                 return [File(entry.parts, self.copy(entry))]
             if is_zip(name):
                 return self.take_inner_zip(entry, depth + 1) or [File(entry.parts)]
@@ -146,8 +147,8 @@ def chunks(entry: Entry) -> Iterator[bytes]:
 def size_limit(entry: Entry) -> int:
     """How much of this file we would copy."""
     name = entry.parts[-1]
-    if is_notebook(name):
-        return MAX_NOTEBOOK_BYTES
+    if is_notebook(name) or is_journal(entry.parts):
+        return LARGEST_NOTEBOOK
     return MAX_INNER_ZIP_BYTES if is_zip(name) else 0
 
 

@@ -13,9 +13,12 @@ from functools import partial
 from pathlib import Path
 from typing import IO
 
+from grader.classroom.reports.outbox import FINGERPRINTS
+from grader.tutor.journal import FOLDER as JOURNALS
+
 # Browsers add the second suffix when they save a notebook.
 NOTEBOOK_SUFFIXES = (".ipynb", ".ipynb.json", ".ipynb.txt")
-JUNK = {"__macosx", "__pycache__", "desktop.ini", "jax4py-journal", "site-packages", "thumbs.db"}
+JUNK = {"__macosx", "__pycache__", "desktop.ini", "site-packages", "thumbs.db"}
 ENCRYPTED_FLAG = 0x1
 UTF8_FLAG = 0x800
 
@@ -32,6 +35,10 @@ class Entry:
 
 def is_notebook(name: str) -> bool:
     return name.lower().endswith(NOTEBOOK_SUFFIXES)
+
+
+def is_journal(parts: tuple[str, ...]) -> bool:
+    return JOURNALS in parts[-2:-1] and parts[-1].endswith(".jsonl")
 
 
 def is_zip(name: str) -> bool:
@@ -79,6 +86,8 @@ def folder_entries(root: Path, skipped: set[Path]) -> Iterator[Entry]:
                 raise
             yield Entry(parts, 0, io.BytesIO, f"could not be read ({error.strerror})")
             continue
+        if FINGERPRINTS in names and not any(map(is_notebook, names)) and folder != root:
+            continue  # The results of some earlier run.
         for name in names:
             path = folder / name
             if is_junk(name) or path in skipped:

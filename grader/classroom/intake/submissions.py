@@ -1,20 +1,26 @@
 """Turn a download into submissions, so that everyone who handed something in gets a row."""
 
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 
 from grader.classroom.intake.copying import File, unpack
-from grader.classroom.intake.names import Label, label_all
+from grader.classroom.intake.entries import is_journal
+from grader.classroom.intake.names import Label, Parts, label_all
 from grader.classroom.results import Download, Submission
 from grader.errors import UsageError
+from grader.tutor.journal import FOLDER as JOURNALS
 
 MAX_NOTEBOOKS_EACH = 100
 FILES_NAMED = 3
 
+#: By the folder whose notebooks they belong to, then by lesson.
+Journals = dict[Parts, dict[str, Path]]
 
-def collect(source: Path, scratch: Path, *, skip: Path | None = None) -> Download:
-    """Copy the notebooks of a zip or folder into `scratch`, leaving out the folder `skip`."""
-    files = unpack(source, scratch, skip)
+
+def collect(source: Path, scratch: Path, *, skip: Sequence[Path] = ()) -> Download:
+    """Copy the notebooks of a zip or folder into `scratch`, leaving out the folders `skip`."""
+    files, journals = set_journals_apart(unpack(source, scratch, skip))
     labels = label_all([file.parts for file in files], source.resolve().stem)
     if not labels:
         raise UsageError(
@@ -23,16 +29,36 @@ def collect(source: Path, scratch: Path, *, skip: Path | None = None) -> Downloa
         )
 
     students = defaultdict(list)
+    owners = defaultdict(set)
     for file in files:
         if label := labels.get(file.parts):
-            students[label.layout, label.id or label.student].append((label, file))
-    submissions = [each for handed_in in students.values() for each in submissions_of(handed_in)]
+            owner = label.layout, label.id or label.student
+            students[owner].append((label, file))
+            owners[file.parts[:-1]].add(owner)
+    # A journal among several students' notebooks could be anybody's.
+    journals = {folder: each for folder, each in journals.items() if len(owners[folder]) == 1}
+    submissions = [each for own in students.values() for each in submissions_of(own, journals)]
     submissions.sort(key=lambda s: (s.student.casefold(), s.owner, s.order, s.filename))
     [(layout, _)] = Counter(layout for layout, _ in students).most_common(1)
     return Download(submissions, layout)
 
 
-def submissions_of(handed_in: list[tuple[Label, File]]) -> list[Submission]:
+def collect_one(source: Path, scratch: Path) -> list[Submission]:
+    """The same for a folder in which everything is one student's."""
+    files, journals = set_journals_apart(unpack(source, scratch))
+    handed_in = [(Label("folders", "", "", "/".join(file.parts)), file) for file in files]
+    return submissions_of(handed_in, journals) if files else []
+
+
+def set_journals_apart(files: list[File]) -> tuple[list[File], Journals]:
+    journals: Journals = defaultdict(dict)
+    for file in files:
+        if file.copy and is_journal(file.parts):
+            journals[file.parts[:-2]][Path(file.parts[-1]).stem] = file.copy
+    return [file for file in files if JOURNALS not in file.parts], journals
+
+
+def submissions_of(handed_in: list[tuple[Label, File]], journals: Journals) -> list[Submission]:
     """One student's notebooks and unreadable files or, if there are none, the reason."""
     first, _ = handed_in[0]
     submissions = [
@@ -44,6 +70,7 @@ def submissions_of(handed_in: list[tuple[Label, File]]) -> list[Submission]:
             late=label.late,
             order=label.order,
             problem=file.problem and f"{label.filename} {file.problem}.",
+            journals=journals.get(file.parts[:-1], {}),
         )
         for label, file in handed_in
         if file.copy or file.problem

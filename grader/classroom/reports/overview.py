@@ -17,6 +17,7 @@ class Question:
 
     lesson: str
     kind: str
+    id: str
     title: str
     right: int = 0
     wrong: int = 0
@@ -98,6 +99,9 @@ class Overview:
 
         # References are left out: a student who changes one is exploring, as the lessons ask.
         items = result.of_kind("prediction") + result.of_kind("exercise")
+        # A lesson that merely came along in a student's folder says nothing about what is hard.
+        if all(item.status in ("unanswered", "missing") and not item.revealed for item in items):
+            return
         for item in items:
             self.add_answer(lesson, item)
         for name in {item.mistake for item in items if item.mistake}:
@@ -105,7 +109,7 @@ class Overview:
 
     def add_answer(self, lesson: str, item: Item) -> None:
         question = self.questions.setdefault(
-            (lesson, item.id), Question(lesson, item.kind, item.title)
+            (lesson, item.id), Question(lesson, item.kind, item.id, item.title)
         )
         question.right += item.status == "pass"
         question.wrong += item.status == "fail"
@@ -127,7 +131,10 @@ class Overview:
         return sorted(missed, key=lambda each: (-each.wrong - each.skipped, -each.wrong))
 
     def commonest(self) -> list[MistakeCount]:
-        return sorted(self.mistakes.values(), key=lambda mistake: -mistake.students)
+        def rank(mistake: MistakeCount) -> tuple[int, int]:
+            return -mistake.students, self.lessons[mistake.lesson].scores.total()
+
+        return sorted(self.mistakes.values(), key=rank)
 
     def not_graded(self) -> list[Line]:
         return [line for line in self.lines if line.score is None]

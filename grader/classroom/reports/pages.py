@@ -15,6 +15,7 @@ from grader.classroom.numbering import course_order, lesson_numbers
 from grader.classroom.reports.overview import Overview, advice_of
 from grader.classroom.results import Result, RunInfo, Submission
 from grader.marking import values
+from grader.running.wording import value_text
 
 GRID_ROWS = 8
 GRID_COLUMNS = 6
@@ -84,22 +85,19 @@ def prose(words: str) -> Markup:
 
 
 def grid(value: Any) -> list[list[str]]:
-    """A small matrix as rows of text. Anything else has no rows."""
+    """A small matrix as rows of text. Anything else has no rows.
+
+    As a grid, a matrix of one row would pass for a vector.
+    """
     try:
         array = values.from_json(value)
     except values.Unusable:
         return []
-    fits = array.ndim == 2 and len(array) <= GRID_ROWS and array.shape[1] <= GRID_COLUMNS
+    fits = array.ndim == 2 and 1 < len(array) <= GRID_ROWS and array.shape[1] <= GRID_COLUMNS
     if not fits or not array.size:
         return []
     return [[values.number_text(number) for number in row] for row in array]
 
 
-def text(value: Any) -> str:
-    if isinstance(value, bool):
-        return "Yes" if value else "No"
-    if isinstance(value, dict):
-        return "\n".join(f"{name}: {text(part)}" for name, part in value.items())
-    if isinstance(value, str):
-        return value[:SHOWN_CHARACTERS]
-    return values.as_text(values.from_json(value))
+def text(value: Any, form: str) -> str:
+    return value_text(value, form)[:SHOWN_CHARACTERS]

@@ -12,6 +12,7 @@ from grader.classroom.reports.overview import Overview
 from grader.classroom.reports.pages import HOW_MARKED, Pages, count
 from grader.classroom.results import Result, RunInfo, who
 from grader.errors import UsageError
+from grader.running.wording import one_line
 
 GRADES = "grades.csv"
 GRADEBOOK = "gradebook.csv"
@@ -73,6 +74,9 @@ def summary(
     if not_graded:
         lines += ["", f"Not graded ({len(not_graded)}):"]
         lines += listed([(who(line.submission.owner), line.note) for line in not_graded])
+    if noted := [line for line in overview.lines if line.score is not None and line.note]:
+        lines += ["", f"Graded, with a note ({len(noted)}):"]
+        lines += listed([(who(line.submission.owner), line.note) for line in noted])
     if filled:
         lines += ["", f"{filled.platform} gradebook:"]
         lines += [f"  {column}" for column in filled.columns] + listed(filled.remarks)
@@ -88,12 +92,8 @@ def summary(
 
 
 def listed(remarks: list[tuple[str, str]]) -> list[str]:
-    lines = [for_terminal(f"  {name}: {remark}") for name, remark in remarks[:LINES_PRINTED]]
+    texts = [one_line(f"{name}: {remark}") for name, remark in remarks[:LINES_PRINTED]]
+    lines = [f"  {text[:LINE_LENGTH]}" for text in texts]
     if len(remarks) > LINES_PRINTED:
         lines.append(f"  ... and {len(remarks) - LINES_PRINTED} more, on the class page.")
     return lines
-
-
-def for_terminal(line: str) -> str:
-    """A note can quote a student's error message, escape codes and all."""
-    return "".join(each if each.isprintable() else " " for each in line[:LINE_LENGTH])

@@ -60,6 +60,8 @@ def contain(shell: Any) -> None:
     shell.displayhook.write_format_data = lambda *shown: None
     shell.ask_exit = sys.exit
     _send_records_at_once(shell.display_pub)
+    _pass_over_missing_packages(shell)
+    streams = sys.stdout, sys.stderr
 
     def before_cell(info: Any) -> None:
         meter.reset()
@@ -68,12 +70,37 @@ def contain(shell: Any) -> None:
         builtins.input = getpass.getpass = _no_input
 
     def after_cell(result: Any) -> None:
+        # The kernel would never reply if it found a closed file in their place.
+        sys.stdout, sys.stderr = streams
         if result is not None and not result.success:
-            line = _failing_line(result.error_before_exec or result.error_in_exec)
-            shell.payload_manager.write_payload({"source": "jax4py", "line": line})
+            error = result.error_before_exec or result.error_in_exec
+            shell.payload_manager.write_payload({"source": "jax4py", **_describe(error)})
 
     shell.events.register("pre_run_cell", before_cell)
     shell.events.register("post_run_cell", after_cell)
+
+
+def _pass_over_missing_packages(shell: Any) -> None:
+    """A student's machine may have packages that this one lacks, such as matplotlib.
+
+    The statement that needs one fails, and so does its cell, but the statements below it still run.
+    """
+    run_statement = shell.run_code
+    passed_over: tuple[type[Exception], ...] = (ModuleNotFoundError,)
+
+    async def run_code(code: Any, result: Any = None, **options: Any) -> bool:
+        nonlocal passed_over
+        earlier = result and result.error_in_exec
+        failed = await run_statement(code, result, **options)
+        if not failed or result is None:
+            return failed
+        error = result.error_in_exec
+        result.error_in_exec = earlier or error
+        if isinstance(error, ModuleNotFoundError):
+            passed_over = (ModuleNotFoundError, NameError)
+        return not isinstance(error, passed_over)
+
+    shell.run_code = run_code
 
 
 def _send_records_at_once(publisher: Any) -> None:
@@ -99,12 +126,18 @@ def _no_input(*prompt: Any, **options: Any) -> NoReturn:
     raise EOFError("input() cannot be used: nobody is there to type an answer")
 
 
+def _describe(error: BaseException) -> dict[str, str]:
+    """The kernel's own reply has a cell's last error, no source line, and temporary file names."""
+    if isinstance(error, SyntaxError):
+        return {"ename": type(error).__name__, "evalue": str(error.msg), "line": error.text or ""}
+    return {"ename": type(error).__name__, "evalue": str(error), "line": _failing_line(error)}
+
+
 def _failing_line(error: BaseException) -> str:
     """The innermost line that the notebook itself holds."""
-    if isinstance(error, SyntaxError):
-        return error.text or ""
     lines = [""]
     for frame, number in traceback.walk_tb(error.__traceback__):
         if frame.f_globals.get("__name__") == "__main__" and frame.f_globals.get("get_ipython"):
             lines.append(traceback.FrameSummary(frame.f_code.co_filename, number, "").line or "")
-    return lines[-1]
+    # IPython has rewritten a magic, such as `%matplotlib inline`, past recognition.
+    return "" if "get_ipython()" in lines[-1] else lines[-1]

@@ -27,17 +27,11 @@ def prepare(lesson: str, seed: int) -> None:
     np.random.seed(seed % 2**32)
 
 
-def try_if_unchecked(lesson: str, id: str) -> None:
-    """Try an exercise's function if the notebook defined it and never checked that version."""
-    function = getattr(sys.modules["__main__"], id, None)
+def last_try(lesson: str, id: str, even_if_tried: bool) -> None:
+    """Try an exercise's function as it stands after the last cell."""
     tried = last_tried.get((lesson, id))
-    if not callable(function) or function is tried:
-        return
-    # Once an answer is checked, only a new `def` of it counts, not some other use of its name.
-    if tried is not None and not (_is_named(tried, id) and _is_named(function, id)):
-        return
-    Output("", "", record=try_exercise(_keys[lesson], id, function))
-
-
-def _is_named(function: object, name: str) -> bool:
-    return getattr(function, "__name__", None) == name
+    defined = getattr(sys.modules["__main__"], id, None)
+    under_another_name = tried is not None and getattr(tried, "__name__", None) != id
+    function = defined if callable(defined) and not under_another_name else tried
+    if function is not None and (even_if_tried or function is not tried):
+        Output("", "", record=try_exercise(_keys[lesson], id, function))

@@ -11,7 +11,7 @@ import nbformat
 import psutil
 import pytest
 
-from grader.classroom.grading import jobs
+from grader.classroom.grading import examiner, jobs
 from grader.cli import main
 from grader.marking.records import METADATA_KEY, new_record
 from grader.running.limits import Limits
@@ -26,6 +26,7 @@ from tests.classroom.grading.helpers import (
 )
 from tests.running.helpers import (
     KEY,
+    attempt,
     body,
     command,
     is_gone,
@@ -65,12 +66,12 @@ def test_a_rerun_grades_only_what_changed_and_weights_need_no_rerun(tmp_path):
 
 
 def test_whatever_could_change_a_mark_changes_the_fingerprint():
-    def fingerprint(notebook=b"n", key=b"k", code="c", mode="sandbox", seed=1, **limits):
+    def fingerprint(notebook=b"n", key=b"k", code="c", mode="sandbox", seed=1, log=b"", **limits):
         setup = jobs.Setup(mode, seed, Limits(**limits))
-        return jobs.Job(notebook, "toy", key, setup, code).fingerprint
+        return jobs.Job(notebook, "toy", key, setup, code, log).fingerprint
 
     changes = {"notebook": b"m", "key": b"l", "code": "d", "mode": "saved", "seed": 2}
-    changes |= {"seconds": 1, "memory_mb": 999}
+    changes |= {"seconds": 1, "memory_mb": 999, "log": b"j"}
     assert fingerprint() == fingerprint()
     assert fingerprint() not in {fingerprint(**{name: new}) for name, new in changes.items()}
 
@@ -85,6 +86,21 @@ def test_the_seed_alone_decides_the_inputs(tmp_path):
         pages.append(stored.read_text())
     assert pages[0] == pages[1] != pages[2]
     assert '"inputs": "v = ' in pages[2]
+
+
+def test_predictions_come_from_a_journal_too_and_cleared_outputs_are_noted(tmp_path):
+    make_class(tmp_path, {"cleared": toy(answer=None), "journal": toy(answer=None)})
+    lines = f"damaged\n{json.dumps(attempt('3702').to_json())}\n"
+    write(tmp_path / "class/journal/jax4py-journal/toy.jsonl", lines.encode())
+    grade(tmp_path, "--no-sandbox")
+    assert scores(tmp_path) == {"cleared": 9, "journal": 10}
+    assert "without outputs" in by_student(tmp_path)["cleared"]["note"]
+    assert by_student(tmp_path)["journal"]["note"] == ""
+
+
+def test_results_cannot_be_mixed_in_with_the_submissions(tmp_path, capsys):
+    assert main(["grade", str(tmp_path), "--out", str(tmp_path)]) == 2
+    assert "a folder of its own" in capsys.readouterr().err
 
 
 def test_saved_marks_the_stored_outputs_and_runs_nothing(tmp_path):
@@ -172,13 +188,13 @@ def test_a_worker_that_dies_costs_only_its_own_job(tmp_path):
 
 
 def test_a_formula_that_a_submission_sets_looping_is_cut_off(monkeypatch):
-    monkeypatch.setattr(jobs, "LEAST_MARKING_SECONDS", 0.1)
+    monkeypatch.setattr(examiner, "LEAST_MARKING_SECONDS", 0.1)
     key = KEY + "key.reference('long', 'Long', lambda n: sum(1 for _ in range(n)))"
     notebook = toy()
     record = new_record("toy", "reference", "long", actual=1, inputs={"n": 10**15})
     notebook["cells"][0]["outputs"] = [{"metadata": {METADATA_KEY: record}}]
     content = json.dumps(notebook).encode()
-    marking = jobs.grade(
+    marking = examiner.grade(
         jobs.Job(content, "toy", key.encode(), jobs.Setup("saved", 1, Limits(0.1)), "")
     )
     assert "timed out" in marking.problem
@@ -189,6 +205,8 @@ def test_a_formula_that_a_submission_sets_looping_is_cut_off(monkeypatch):
     [
         ("notes.txt", "", "NAME_key.py"),
         ("toy_key.py", "1 / 0", "ZeroDivisionError"),
+        ("toy_key.py", KEY.replace("lambda v: 0 * v", "lambda v: v.oops"), "exercise zeros"),
+        ("toy_key.py", KEY.replace("size=2000", "size=-1"), "exercise zeros"),
         ("scalar_loss_key.py", KEY, "built-in"),
     ],
 )

@@ -54,6 +54,11 @@ FULL = {
     "moved": moved_first("check_double"),
     "pasted": toy(mean=[CELLS["mean"], 'lesson.check("from_elsewhere", 1.0)']),
     "pasted-setup": toy(setup=[CELLS["setup"].replace("toy", "scalar_loss"), CELLS["setup"]]),
+    "helper-below": toy(double=body("double", "return two * v"), hand_in="two = 2"),
+    "lambda-below": toy(double=UNTOUCHED["double"], hand_in="double = lambda v: 2 * v"),
+    "captured": toy(check_double="%%capture\n" + CELLS["check_double"]),
+    "missing-package": toy(setup="import not_installed as ni\nni.start()\n" + CELLS["setup"]),
+    "closed-stdout": toy(x=[CELLS["x"], "import sys\nwith open('log', 'w') as sys.stdout: pass"]),
     "check-deleted": toy(check_double=None),
     "check-markdown": as_markdown("check_double"),
     "other-name": toy(
@@ -81,6 +86,7 @@ FULL = {
     "magics": toy(x=[CELLS["x"], "%cd .", "%%time\nhelp(jax.grad)", "jax.grad?", "%timeit -n1 1"]),
     "wrong-prediction": toy(answer="5"),
     "hang-early": toy(x=[CELLS["x"], "while True: pass"]),
+    "hang-often": toy(x=[CELLS["x"], *["while True: pass"] * 8]),
     "exit-early": toy(x=[CELLS["x"], "exit()", "import sys; sys.exit(0)"]),
     "copy-name": ("lesson (1).ipynb", toy(hand_in="1")),
     "brace-name": ("hw{1}.ipynb", toy(hand_in="2")),
@@ -97,6 +103,10 @@ FULL = {
 ONE_LOST = {
     "broken-below": (
         toy(hand_in=[body("double", "return v * v"), CELLS["check_double"]]),
+        "squared",
+    ),
+    "wrong-then-reassigned": (
+        toy(double=body("double", "return jnp.square(v)"), hand_in="jnp = None"),
         "squared",
     ),
     "both-deleted": (toy(double=None, check_double=None), "No result for double"),
@@ -190,6 +200,10 @@ def test_feedback_shows_the_first_error_and_not_its_echoes(graded):
     assert "name 'x' is not defined" not in text
 
 
+def test_a_missing_package_is_named_and_not_its_echo(graded):
+    assert "No module named 'not_installed'" in by_student(graded)["missing-package"]["note"]
+
+
 def test_the_instructor_is_told_of_a_hang(graded):
     table = by_student(graded)
     for name in ["loop", "stubborn-loop", "hang-early"]:
@@ -223,5 +237,5 @@ def test_of_two_attempts_the_later_counts_or_else_the_higher(tmp_path):
     grade(tmp_path, "--no-sandbox")
     table = rows(tmp_path)
     assert [score(row) for row in table] == [7, 10, 10]
-    assert "the later one counts (toy-1.ipynb)" in table[0]["note"]
+    assert "the later one counts (toy-1.ipynb), though an earlier one scored 10" in table[0]["note"]
     assert "the highest score counts (two.ipynb)" in table[2]["note"]

@@ -61,7 +61,7 @@ def test_each_exercise_and_prediction_is_a_test(autograder):
 
 
 @pytest.mark.parametrize(
-    ("files", "cause"), [({"toy.ipynb": b""}, "empty"), ({"toy.pdf": b"%PDF"}, "no notebook")]
+    ("files", "cause"), [({"toy.ipynb": b""}, "empty"), ({"toy.pdf": b"%PDF"}, "only toy.pdf")]
 )
 def test_what_cannot_be_graded_gets_no_score(autograder, files, cause):
     results = autograder(files)

@@ -1,5 +1,6 @@
 """The six lessons as a class hands them in, in the sandbox and with no --keys."""
 
+import json
 import runpy
 from pathlib import Path
 
@@ -22,3 +23,12 @@ def test_solved_lessons_earn_every_exercise_within_the_least_memory(program, tmp
         references = [entry for entry in key.entries.values() if entry.kind == "reference"]
         assert score(row) == 3 * len(key.exercises)
         assert (row["references"], row["note"]) == (str(len(references)), "")
+
+
+def test_two_lessons_merged_into_one_notebook_are_both_graded(tmp_path):
+    first, second = (json.loads(BENCHMARK["solved"](path, 1)) for path in BENCHMARK["LESSONS"][:2])
+    write(tmp_path / "both.ipynb", first | {"cells": first["cells"] + second["cells"]})
+    done = jax4py("grade", tmp_path / "both.ipynb", "--out", tmp_path / "out", "--no-sandbox")
+    assert done.returncode == 0, done.stderr
+    found = {row["lesson"]: score(row) for row in rows(tmp_path)}
+    assert found == {name: 3 * len(find_key(name).exercises) for name in ["scalar_loss", "jvp_vjp"]}
