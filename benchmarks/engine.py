@@ -89,6 +89,8 @@ def compare(title: str, prepare: Callable, peer: str, target: float, rounds: int
 
 
 def scaling(title: str, prepare: Callable[[int], Any], size: int, rounds: int) -> bool:
+    gc.collect()
+    gc.freeze()  # or only the larger run would be charged for a sweep of JAX's many objects
     pair = {"small": prepare(size), "large": prepare(10 * size)}
     times = race(pair, rounds)
     slower = times["large"] / times["small"]

@@ -1,7 +1,9 @@
 """The work that engine.py times, written once for each library. All of it is in float32."""
 
+import os
 import subprocess
 import sys
+import tempfile
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -21,8 +23,13 @@ OPTIMIZERS: dict[Any, Any] = {jax4py: jax4py.optim, jax: optax}
 
 
 def new_process() -> Contenders:
+    """With Python's bytecode cached, as it is after an install or a first import."""
+    cache = tempfile.TemporaryDirectory()
+
     def run(script: str) -> float:
-        return float(subprocess.check_output([sys.executable, "-c", script]))
+        settings = {"PYTHONPYCACHEPREFIX": cache.name, "PYTHONDONTWRITEBYTECODE": ""}
+        command = [sys.executable, "-c", script]
+        return float(subprocess.check_output(command, env=os.environ | settings))
 
     scripts = {
         "jax4py": "import jax4py as j; print(j.grad(j.numpy.sin)(1.0))",
