@@ -9,7 +9,7 @@ import tempfile
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ProcessPoolExecutor, wait
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from multiprocessing import resource_tracker
 from pathlib import Path
@@ -72,16 +72,18 @@ def local_workers(count: int, setup: Setup, scratch: Path) -> Iterator[Workers]:
         context = multiprocessing.get_context("spawn")
     os.environ.update(STEADY)
     leash, handle = context.Pipe(duplex=False)
+    lanes = ExitStack()
 
     def new_lane() -> Executor:
         if setup.mode == "sandbox":
             write_bytecode()
-        lane = ProcessPoolExecutor(1, context, _start_worker, (leash, scratch))
+        lane = lanes.enter_context(ProcessPoolExecutor(1, context, _start_worker, (leash, scratch)))
         with _ctrl_c_held_back():
             lane.submit(os.getpid).exception()
         return lane
 
-    with leash, handle:
+    # Dropping the leash stops the workers, and only then can their lanes be waited for.
+    with lanes, leash, handle:
         yield Workers(new_lane, count)
 
 
