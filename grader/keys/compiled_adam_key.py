@@ -167,14 +167,14 @@ key.prediction(
     "captured",
     "A Python variable that changes after capture",
     "What does the second call return?",
-    lambda first: first,
+    lambda x, scales: x * scales[0],
     explanation="The second call has the same shapes, so it replays the plan and runs no Python. "
     "The old scale is part of that plan. Whatever may change must be an argument.",
     mistakes=[
         Mistake(
             "Python taken to run again",
             "Without `jit` you would be right. When did the function last read `scale`?",
-            lambda second: second,
+            lambda x, scales: x * scales[1],
         )
     ],
 )
@@ -218,12 +218,20 @@ key.prediction(
     output_bias,
     explanation="On step 1 the corrected moments are g and g², so the update is −rate × g/|g|. "
     "Every parameter moves by one rate against the sign of its slope, however steep that is.",
-    mistakes=BIAS_MISTAKES,
+    mistakes=[
+        *BIAS_MISTAKES,
+        Mistake(
+            "step scaled with the targets",
+            "Larger targets make a larger gradient, but that enlarges the top and the bottom of "
+            "Adam's fraction alike.",
+            lambda params, x, y, rate: 10 * output_bias(params, x, y, rate),
+        ),
+    ],
 )
 key.prediction(
     "loss_after",
     "The loss after a step",
-    "What number does this cell report?",
+    "What is the loss at `new_w`?",
     lambda w, rate: (w + first_update(2 * w, rate)) ** 2,
     explanation=lambda w, rate: (
         f"The first step moves w by one rate, to {as_text(w + first_update(2 * w, rate))}, and "
@@ -289,6 +297,7 @@ key.prediction(
     "with a different number of rows needs another.",
     mistakes=[NEW_PLAN.giving(lambda: 3)],
 )
+key.reference("two_bold_steps", "The loss after two bold steps", trained_loss)
 key.prediction(
     "more_steps",
     "Whether more steps are better",

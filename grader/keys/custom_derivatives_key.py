@@ -37,7 +37,7 @@ SQUARE_RULE = Mistake(
 NOT_LINEAR = Mistake(
     "rule not linear in the tangent",
     "The result must be a slope times the tangent, so that doubling the tangent doubles it. Do not "
-    "square the tangent, add to it or leave it out.",
+    "leave the tangent out, square it or add to it.",
     error="not linear",
 )
 CHECKPOINT_CHANGES = Mistake(
@@ -73,7 +73,11 @@ key.prediction(
     "way at all, but dx appears once, as a factor.",
     mistakes=[
         SQUARE_RULE.giving(push),
-        NOT_LINEAR.giving(lambda x, dx: 3 * x**2 * dx**2),
+        Mistake(
+            "tangent left out",
+            "Those are the slopes. Multiply each by the speed at which its input moves.",
+            lambda x: 3 * x**2,
+        ),
         VALUE_FOR_TANGENT.giving(lambda x: x**3),
     ],
 )
@@ -146,12 +150,13 @@ key.prediction(
 
 key.refusal("forward_mode", "Forward mode through a VJP-only rule", TypeError)
 key.prediction(
-    "jacrev_mode",
-    "A whole Jacobian from a VJP-only rule",
+    "hessian_mode",
+    "A Hessian through a VJP-only rule",
     "Will this raise an error?",
     lambda: False,
-    explanation="`jacrev` is made of pullbacks, one for each output, and a pullback is just what "
-    "this operation has. `jacfwd` is made of JVPs, and would be refused.",
+    explanation="The outer transform never meets `reverse_square`, only `x * x` and "
+    "`2 * saved_x * cotangent`, which are ordinary array code. With forward mode on the inside, "
+    "as in `jacrev(jacfwd(...))`, it would be refused.",
 )
 
 # 5. Checkpoints
@@ -168,16 +173,16 @@ key.reference("same_gradient", "The gradient is the same without it", lambda: Tr
 key.prediction(
     "block_moved",
     "The checkpointed block at another point",
-    "What are the value and the gradient?",
+    "What are the sum and its gradient?",
     total_and_gradient,
-    explanation="The block is x³ + x, so the value is the sum of those and each slope is 3x² + 1. "
+    explanation="Each output is x³ + x, and each slope is 3x² + 1. "
     "The checkpoint plays no part in the arithmetic.",
     mistakes=CHECKPOINT_MISTAKES,
 )
 key.prediction(
     "block_changed",
     "A changed block",
-    "What are the value and the gradient?",
+    "What are the sum and its gradient?",
     total_and_gradient,
     explanation="Multiplied out, the block is x³ + shift·x, with slope 3x² + shift. A checkpoint "
     "wraps one function, so a new block needs a new call to `jax.checkpoint`.",
@@ -189,30 +194,31 @@ key.prediction(
     "Are the two draws equal?",
     lambda: True,
     explanation="A draw is a pure function of its key, so a recomputed block sees the same noise "
-    "as the first run did. For new numbers, make new keys with `jax.random.split(key)`.",
+    "as the first run did.",
     mistakes=[
         Mistake(
             "key taken to advance",
-            "NumPy's generators change each time they are used. A key is a value, and never does.",
+            "Python's `random` module changes each time it is used. A key never does.",
             lambda: False,
         )
     ],
 )
+key.reference("split_keys", "Draws from split keys differ", lambda: True)
 key.choice(
-    "checkpoint_cost",
-    "What a checkpoint costs",
-    "A checkpoint saves memory. What do you pay for that?",
-    right="Time: the block's forward pass runs twice.",
+    "one_big_block",
+    "One checkpoint around everything",
+    "Suppose that all twelve sines went into one checkpoint. What would happen to the most memory "
+    "in use at any moment?",
+    right="It would be about the same as with no checkpoint.",
     wrong={
-        "Accuracy: the gradient becomes an approximation.": CHECKPOINT_CHANGES,
-        "Nothing: every block should be checkpointed.": Mistake(
-            "checkpoint taken to be free",
-            "The reverse pass still needs the values that were dropped. Where do they come from?",
+        "It would fall, but the gradient would be approximate.": CHECKPOINT_CHANGES,
+        "It would fall to that of a single array.": Mistake(
+            "recomputed values taken to be free",
+            "That is what is kept between the passes. What does the reverse pass have to rebuild?",
         ),
     },
-    explanation="The dropped values are rebuilt during the reverse pass, and take up memory again "
-    "while that block is handled. The saving is real when a long calculation is cut into several "
-    "blocks, so that only one is alive at a time.",
+    explanation="The reverse pass would rebuild all twelve arrays at once. The saving comes from "
+    "cutting a long calculation into several blocks, so that only one is alive at a time.",
 )
 
 # 6. Second derivatives

@@ -203,10 +203,17 @@ key.prediction(
     product,
     explanation="A basis direction picks out one column of the Hessian. Moving one input changes "
     "both slopes, because the energy couples them.",
-    mistakes=PRODUCT_MISTAKES,
+    mistakes=[
+        GRADIENT_FOR_PRODUCT.giving(gradient),
+        Mistake(
+            "coupling left out",
+            "The slope in v is 2u + 4v, so it changes even while v stands still.",
+            lambda direction: np.diag(hessian()) * direction,
+        ),
+    ],
 )
 key.reference("product_bytes", "Bytes in the product", lambda n: 4 * n)
-key.refusal("dense_hessian", "The dense Hessian of a million inputs", MemoryError)
+key.refusal("dense_hessian", "The whole Hessian of a million inputs", MemoryError)
 
 # 6. Nested gradients
 
@@ -222,10 +229,17 @@ key.prediction(
     "What is the gradient of this energy's summed gradient?",
     lambda coupling: hessian(coupling).sum(axis=0),
     explanation=lambda coupling: (
-        f"The Hessian is {as_text(hessian(coupling))}, and the result is its column sums. Since a "
-        "Hessian is symmetric, that is also its product with a direction of ones."
+        f"The Hessian is {as_text(hessian(coupling))}, and the result is its column sums. "
+        "A Hessian equals its own transpose, so that is also its product with a direction of ones."
     ),
-    mistakes=[DIAGONAL.giving(lambda coupling: np.diag(hessian(coupling)))],
+    mistakes=[
+        DIAGONAL.giving(lambda coupling: np.diag(hessian(coupling))),
+        Mistake(
+            "whole energy scaled",
+            "The coupling multiplies (u + v)² only. The terms u² and v² are as they were.",
+            lambda coupling: coupling * hessian().sum(axis=0),
+        ),
+    ],
 )
 key.prediction(
     "nested_cubic",
@@ -267,6 +281,13 @@ def curved_hessian(x: Array) -> Array:
     return np.diag(12 * x**2) + 2
 
 
+def sweep(function: Any, a: Any, x: Any) -> Any:
+    def g(x: Any) -> Any:
+        return a @ x**2
+
+    return function(g, x)
+
+
 def oblong(rng: np.random.Generator) -> dict[str, Array]:
     rows = rng.choice([2, 4])
     return {"a": rng.permutation(3 * rows).reshape(rows, 3) - 2.0, "x": vector(rng)}
@@ -277,7 +298,8 @@ key.exercise(
     "A Jacobian from jvp sweeps",
     lambda a, x: 2 * a * x,
     inputs=oblong,
-    run=lambda function, a, x: function(lambda v: a @ v**2, x),
+    run=sweep,
+    avoid=["jacfwd", "jacrev"],
     setting="g(x) = a @ x**2",
     hints=[
         "Section 2 did this for two inputs. `jnp.eye(len(x))` holds the basis directions.",
@@ -298,6 +320,7 @@ key.exercise(
     lambda x, direction: curved_hessian(x) @ direction,
     inputs=lambda rng: {"x": vector(rng), "direction": vector(rng)},
     run=lambda function, x, direction: function(curved, x, direction),
+    avoid=["hessian", "jacfwd", "jacrev"],
     setting=CURVED,
     hints=[
         "The product is the rate at which the gradient changes along the direction.",

@@ -104,7 +104,14 @@ key.prediction(
     explanation=lambda p, direction: (
         f"{push_working(p, direction)} The slopes belong to the point: move it and they change."
     ),
-    mistakes=PUSH_MISTAKES,
+    mistakes=[
+        *PUSH_MISTAKES,
+        Mistake(
+            "slopes from the old point",
+            "That is the tangent at [2, 3]. Put the new u and v into the slopes.",
+            lambda direction: push(np.array([2, 3]), direction),
+        ),
+    ],
 )
 
 # 3. A local forecast
@@ -124,7 +131,8 @@ key.prediction(
     "By how much does each true output exceed its forecast?",
     forecast_error,
     explanation="A forecast keeps the terms in h and drops those in h², so ten times the step "
-    "gives a hundred times the error. The output 3v is linear: it has nothing to drop.",
+    "gives a hundred times the error. The output 3v is linear: it has nothing to drop. "
+    "Any stray last digits are float32's rounding.",
     mistakes=[
         Mistake(
             "error taken as linear in the step",
@@ -190,7 +198,13 @@ key.prediction(
     lambda: True,
     explanation="A direction gives a speed to each input, and f has two. Three entries is the "
     "shape of what comes out of a JVP, not of what goes in.",
-    mistakes=[ROW_FOR_COLUMN.giving(lambda: False)],
+    mistakes=[
+        Mistake(
+            "output's shape for the input's",
+            "A direction goes in at the inputs. Count those.",
+            lambda: False,
+        )
+    ],
 )
 key.prediction(
     "pullback_shape",
@@ -199,7 +213,13 @@ key.prediction(
     lambda table: table.shape,
     explanation="A pullback takes weights shaped like the output and returns one number for each "
     "input, arranged as the input is.",
-    mistakes=[ROW_FOR_COLUMN.giving(lambda table: table.shape[:1])],
+    mistakes=[
+        Mistake(
+            "output's shape for the input's",
+            "That is the shape of the weights that go in. What comes out belongs to the inputs.",
+            lambda table: table.shape[:1],
+        )
+    ],
 )
 key.choice(
     "cheaper_mode",
@@ -218,13 +238,24 @@ key.choice(
             "JVPs need a pass for each input, but VJPs need one for each output.",
         ),
     },
-    explanation="This is why `grad` is a VJP, and why networks are trained by backpropagation. "
+    explanation="This is why `grad` is a VJP, and why large models are trained in reverse mode. "
     "With one input and a million outputs, a single JVP would win.",
 )
 
 # Exercises. The matrix is square but not symmetric, so a row taken for a column shows.
 
 SETTING = "g(x) = a @ x**2"
+
+
+def mixing(a: Any) -> Any:
+    def g(x: Any) -> Any:
+        return a @ x**2
+
+    return g
+
+
+def sum_of_cubes(x: Any) -> Any:
+    return (x**3).sum()
 
 
 def problem(rng: np.random.Generator, **more: Any) -> dict[str, Any]:
@@ -240,7 +271,7 @@ key.exercise(
     "A directional derivative",
     lambda a, x, direction: (2 * a * x) @ direction,
     inputs=lambda rng: problem(rng, direction=vector(rng)),
-    run=lambda function, a, x, direction: function(lambda v: a @ v**2, x, direction),
+    run=lambda function, a, x, direction: function(mixing(a), x, direction),
     setting=SETTING,
     hints=[
         "A direction in the input is pushed forward. Which transform does that?",
@@ -266,7 +297,8 @@ key.exercise(
     "grad, built from vjp",
     lambda x: 3 * x**2,
     inputs=lambda rng: {"x": vector(rng)},
-    run=lambda function, x: function(lambda v: (v**3).sum(), x),
+    run=lambda function, x: function(sum_of_cubes, x),
+    avoid=["grad", "value_and_grad", "jacfwd", "jacrev"],
     setting="g(x) = sum(x**3)",
     hints=[
         "A pullback gives the gradient of weight × output. Which weight changes nothing?",
@@ -286,7 +318,7 @@ key.exercise(
     "The gradient of one output",
     lambda a, x, i: (2 * a * x)[i],
     inputs=lambda rng: problem(rng, i=int(rng.integers(3))),
-    run=lambda function, a, x, i: function(lambda v: a @ v**2, x, i),
+    run=lambda function, a, x, i: function(mixing(a), x, i),
     setting=SETTING,
     hints=[
         "Which weights make the weighted sum equal to output `i` alone?",

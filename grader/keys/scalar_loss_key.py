@@ -1,5 +1,7 @@
 """Lesson 1. The loss is mean((x - 2)²)."""
 
+from typing import Any
+
 import numpy as np
 from numpy import ndarray as Array
 
@@ -92,7 +94,7 @@ key.prediction(
     gradient,
     explanation=lambda x: (
         f"The residuals are {as_text(x - TARGET)}, and each is multiplied by 2/{x.size}. An "
-        "estimate that sits on the target has slope 0: to first order, nudging it changes nothing."
+        "estimate that sits on the target has slope 0, whatever the others do."
     ),
     mistakes=GRADIENT_MISTAKES,
 )
@@ -101,7 +103,7 @@ key.choice(
     "What a zero gradient proves",
     "For some other smooth loss, you find a point where the whole gradient is zero. "
     "What do you know?",
-    right="The loss is flat there to first order, and nothing more.",
+    right="The loss is level at that point, and that is all.",
     wrong={
         "No other point has a lower loss than this one does.": Mistake(
             "zero gradient taken for an optimum",
@@ -149,8 +151,11 @@ key.prediction(
     "A step from a moved estimate",
     "Where are the estimates after this step?",
     step,
-    explanation="Each estimate appears in one term of the loss, so its step depends on its own "
-    "residual alone. In a model, one parameter feeds many terms, and their slopes add up.",
+    explanation=lambda x, rate: (
+        f"The step is {as_text(x)} − {as_text(rate)} × {as_text(gradient(x))}. Each estimate is in "
+        "one term of the loss, so it moves by its own residual alone. In a model, one number feeds "
+        "many terms, and their slopes add up."
+    ),
     mistakes=STEP_MISTAKES,
 )
 key.prediction(
@@ -278,7 +283,7 @@ key.prediction(
     "A very narrow difference",
     "What slope does this central difference report?",
     central_difference,
-    explanation="A Python float holds about 16 digits. Add something much smaller than that and "
+    explanation="Add something far below a number's last digit and "
     "nothing changes, so the two losses are equal. Automatic differentiation never subtracts "
     "nearby values, and has no step to choose.",
     mistakes=[
@@ -300,6 +305,17 @@ def vector(rng: np.random.Generator) -> Array:
 def with_targets(rng: np.random.Generator) -> dict[str, Array]:
     x = vector(rng)
     return {"x": x, "targets": rng.uniform(-3, 3, x.size).round(1)}
+
+
+def step_on_sines(function: Any, jax: Any, x: Any, rate: float) -> Any:
+    def f(x: Any) -> Any:
+        return jax.numpy.sin(x).sum()
+
+    return function(f, x, rate)
+
+
+def sum_of_cubes(x: Any) -> Any:
+    return (x**3).sum()
 
 
 key.exercise(
@@ -330,7 +346,7 @@ key.exercise(
     "A descent step for any loss",
     lambda x, rate: x - rate * np.cos(x),
     inputs=lambda rng: {"x": vector(rng), "rate": round(rng.uniform(0.1, 0.9), 2)},
-    run=lambda function, jax, x, rate: function(lambda v: jax.numpy.sin(v).sum(), x, rate),
+    run=step_on_sines,
     setting="f(x) = sum(sin(x))",
     hints=[
         "You are not told what `f` is, so you cannot write its derivative by hand.",
@@ -352,7 +368,7 @@ key.exercise(
     "A gradient by central differences",
     lambda x, h: 3 * x**2 + h**2,
     inputs=lambda rng: {"x": vector(rng), "h": round(rng.uniform(0.3, 0.6), 2)},
-    run=lambda function, jax, x, h: function(lambda v: (v**3).sum(), x, h),
+    run=lambda function, x, h: function(sum_of_cubes, x, h),
     setting="f(x) = sum(x**3)",
     tolerance=1e-3,
     hints=[
@@ -363,6 +379,11 @@ key.exercise(
     mistakes=[
         ONE_SIDED.giving(lambda x, h: 3 * x**2 + 3 * x * h + h**2),
         HALF_THE_WIDTH.giving(lambda x, h: 6 * x**2 + 2 * h**2),
+        Mistake(
+            "divided by 2, then multiplied by h",
+            "Python reads `/ 2 * h` from left to right. Write `/ (2 * h)`.",
+            lambda x, h: (3 * x**2 + h**2) * h**2,
+        ),
         Mistake(
             "all entries moved at once",
             "`x + h` moves every entry. A partial derivative moves one and holds the rest still.",

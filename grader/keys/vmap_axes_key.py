@@ -115,7 +115,14 @@ key.prediction(
     lambda images, axis: np.moveaxis(images, 0, axis).shape,
     explanation="Start from one example's result, and insert the number of examples at the "
     "position that `out_axes` names. The other axes keep their order.",
-    mistakes=[OUTPUT_AXIS.giving(lambda images: images.shape)],
+    mistakes=[
+        OUTPUT_AXIS.giving(lambda images: images.shape),
+        Mistake(
+            "examples put last",
+            "Axes count from 0. In a result with three axes, the last is axis 2.",
+            lambda images: np.moveaxis(images, 0, -1).shape,
+        ),
+    ],
 )
 
 # 4. Another input axis
@@ -186,11 +193,11 @@ key.prediction(
 )
 key.prediction(
     "other_axis",
-    "Mapping the other axis instead",
+    "Mapping two different axes",
     "Will this raise an error?",
     lambda: False,
-    explanation="Axis 1 of the batch has length 3, as the offsets do, so each column gets one "
-    "offset. Only the mapped lengths must agree; the axis numbers need not.",
+    explanation="Both mapped axes have length 4, so there are four examples, and each adds a "
+    "column of five to a row of five. The mapped lengths must agree; the axis numbers need not.",
 )
 key.prediction(
     "shared_key",
@@ -207,6 +214,10 @@ key.prediction(
 
 def table(rng: np.random.Generator, *shape: int) -> Array:
     return rng.uniform(-3, 3, shape).round(1)
+
+
+def loss(w: Array, x: Array, y: Array) -> Array:
+    return (w @ x - y) ** 2
 
 
 def example_gradients(w: Array, xs: Array, ys: Array) -> Array:
@@ -241,8 +252,8 @@ key.exercise(
     "per_example_gradients",
     "One gradient for each example",
     example_gradients,
-    inputs=lambda rng: {"w": table(rng, 3), "xs": table(rng, 3, 3), "ys": table(rng, 3)},
-    run=lambda function, w, xs, ys: function(lambda w, x, y: (w @ x - y) ** 2, w, xs, ys),
+    inputs=lambda rng: {"w": table(rng, 3), "xs": table(rng, 4, 3), "ys": table(rng, 4)},
+    run=lambda function, w, xs, ys: function(loss, w, xs, ys),
     setting="loss(w, x, y) = (w @ x - y)**2",
     hints=[
         "`jax.grad(loss)` is a function of one example, with the same three arguments as `loss`.",
@@ -258,6 +269,16 @@ key.exercise(
             "loss for gradient",
             "Those are the examples' losses. Differentiate before you map.",
             lambda w, xs, ys: (xs @ w - ys) ** 2,
+        ),
+        Mistake(
+            SHARED_AS_MAPPED.name,
+            "`vmap` maps every argument unless you say otherwise, but all examples share `w`.",
+            error="equally long",
+        ),
+        Mistake(
+            "grad outside vmap",
+            "A mapped loss has one output for each example. Map the gradient instead.",
+            error="returns one number",
         ),
         OUTPUT_AXIS.giving(lambda w, xs, ys: example_gradients(w, xs, ys).T),
     ],
@@ -277,6 +298,11 @@ key.exercise(
             "squared distances",
             "Take the square root of each sum of squares.",
             lambda a, b: distances(a, b) ** 2,
-        )
+        ),
+        Mistake(
+            "vmaps in the wrong order",
+            "The outer `vmap` makes axis 0 of the result, so it should be the one that maps `a`.",
+            lambda a, b: distances(b, a),
+        ),
     ],
 )

@@ -199,14 +199,14 @@ def mark_exercise(entry: Exercise, record: Record, seed: int | None, stopped: st
             if entry.setting:
                 failure.inputs = f"{entry.setting}, with {failure.inputs}"
             constant = len(results) == len(cases) and all(other == result for other in results)
-            if constant and "value" in result and not _holds_nan(result["value"]):
+            explained = any(failure.mistake == mistake.name for mistake in entry.mistakes)
+            if constant and not explained and "value" in result and "nan" not in str(result):
                 failure.message, failure.mistake = named(CONSTANT).message, CONSTANT.name
             return failure
+    if shortcut := record.get("shortcut"):
+        message = f"The values are right, but this exercise asks you to do without `{shortcut}`."
+        return _item(entry, "fail", message)
     return _item(entry, "pass", f"Right on all {len(cases)} inputs.")
-
-
-def _holds_nan(data: Any) -> bool:
-    return "nan" in str(data)
 
 
 def _mark_case(entry: Exercise, inputs: Inputs, result: Mapping[str, Any]) -> Item | None:
@@ -227,7 +227,7 @@ def _mark_case(entry: Exercise, inputs: Inputs, result: Mapping[str, Any]) -> It
         formula = _part_of(entry.formula, part)
         verdict, expected = compare(actual, formula, inputs, mistakes, entry.tolerance)
         if not verdict.correct:
-            where = "" if part is None else f"The {part} is wrong. "
+            where = "" if part is None else f"The result `{part}` is wrong. "
             return _item(
                 entry,
                 "fail",

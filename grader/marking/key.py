@@ -75,6 +75,7 @@ class Exercise:
     inputs: Callable[[np.random.Generator], dict[str, Any]]
     run: Formula | None
     setting: str
+    avoid: Sequence[str]
     hints: Sequence[str]
     mistakes: Sequence[Mistake]
     tolerance: float
@@ -161,6 +162,7 @@ class Key:
         inputs: Callable[[np.random.Generator], dict[str, Any]],
         run: Formula | None = None,
         setting: str = "",
+        avoid: Sequence[str] = (),
         hints: Sequence[str] = (),
         mistakes: Sequence[Mistake] = (),
         tolerance: float = TOLERANCE,
@@ -170,10 +172,12 @@ class Key:
         It is called with the values of `inputs(rng)` in order. To call it any other way, give
         `run`, which takes by name the inputs, the student's `function` and the engine as `jax`,
         and describe that call in `setting`. The formula and `run` may return a dict of parts.
+        `avoid` names the functions that would do the student's work for them.
         """
         if not id.isidentifier():
             raise BadKey(f"An exercise's id is the name of its function, which {id!r} cannot be.")
-        self._add(Exercise(id, title, formula, inputs, run, setting, hints, mistakes, tolerance))
+        details = (inputs, run, setting, avoid, hints, mistakes, tolerance)
+        self._add(Exercise(id, title, formula, *details))
 
     def _add(self, entry: Entry) -> None:
         if entry.id in self.entries:

@@ -56,8 +56,7 @@ Suspect = tuple[Mistake, np.ndarray]
 
 TRANSPOSED = Mistake(
     "transposed",
-    "These are the right numbers with rows and columns exchanged. Check which axis comes first: "
-    "arrays are written out row by row, not column by column.",
+    "These are the right numbers with rows and columns exchanged. Check which axis comes first.",
 )
 WRONG_SIGN = Mistake(
     "wrong sign",
@@ -147,13 +146,19 @@ def _constant_factors(given: np.ndarray, right: np.ndarray) -> Iterator[Suspect]
 
 def _one_wrong_entry(wrong: np.ndarray) -> Mistake:
     index = np.argwhere(wrong)[0].tolist()
-    advice = f"Everything is right except the entry at index {index}. Work that one again."
+    advice = f"Everything is right except the entry at index {index}."
     return Mistake("one wrong entry", advice)
+
+
+def _amount(array: np.ndarray) -> str:
+    if array.ndim > 1:
+        return f"an array of shape {array.shape}"
+    return "one number" if array.size == 1 else f"{array.size} numbers"
 
 
 def _difference(given: np.ndarray, right: np.ndarray, wrong: np.ndarray | None) -> str:
     if wrong is None:
-        return f"The answer has shape {given.shape}, but the right one has shape {right.shape}."
+        return f"This is {_amount(given)}, where there should be {_amount(right)}."
     if wrong.size == 1:
         return "That is not the right value."
     first = np.argwhere(wrong)[0].tolist()

@@ -162,7 +162,9 @@ def _refuse_ambiguity(text: str, count: int, wanted: int) -> None:
     words = [word.strip(",") for word in re.findall(r"[^][(){};\s]+", text)]
     words = [word for word in words if word]
     joined = [word for word in words if re.fullmatch(GROUPED_DIGITS, word)]
-    if joined and count - sum(word.count(",") for word in joined) <= wanted:
+    if wanted > 1:
+        joined = [word for word in joined if f"[{word}]" not in text]  # a row of a matrix
+    if joined and count - sum(word.count(",") for word in joined) == wanted:
         raise Unreadable(
             f"Is “{joined[0][:20]}” one number or several? Write decimals with a point (2.17), "
             "thousands with no comma (1400), and a space after a comma between numbers."

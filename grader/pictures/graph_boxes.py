@@ -78,7 +78,7 @@ def graph(
         boxes = _boxes(nodes, with_slopes=not any(flow.problem for flow in both))
     backward = bool(both[0].problem) or (tangent is None and cotangent is not None)
     options = {"↓ tangents (jvp)": 0, "↑ cotangents (vjp)": 1}
-    control = Control("Follow the", options, int(backward))
+    control = Control("Show", options, int(backward))
     show(lambda way: _draw(function_name(f), nodes, boxes, both, both[way]), control)
 
 

@@ -18,7 +18,7 @@ from grader.pictures.figure import Control, Figure, show
 from grader.pictures.labels import NOISE, argument_names, count, entry_name, number, numbers
 
 STEPS = 8
-DESCENT_RATES = [tenths / 10 for tenths in range(34)]
+DESCENT_RATES = [tenths / 10 for tenths in range(41)]
 CURVE_RATES = [0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0]
 WIDTH = 720
 

@@ -6,8 +6,8 @@ from grader.marking.items import Item
 from grader.tutor import cards
 
 HAND_IN = (
-    "To hand in: run this cell once more, save the notebook (Ctrl+S, or ⌘S), and upload the "
-    ".ipynb file. Your predictions are stored in it."
+    "If your course collects this lesson: run this cell once more, save the notebook (Ctrl+S, or "
+    "⌘S), and hand in the .ipynb file. Your predictions are stored in it."
 )
 
 
@@ -45,7 +45,9 @@ def summary(items: Sequence[Item]) -> str:
         titles = " · ".join(cards.prose(item.title) for item in to_do)
         body.append(cards.paragraph(f"<b>Still to do</b><div>{titles}</div>"))
     done = len(committed) == len(predictions) and _passed(exercises) == len(exercises)
-    mood, note = ("right", "All done.") if done else ("plain", "")
+    mood, note = ("right", "Everything is answered.") if done else ("plain", "")
+    if not committed and not revisit:
+        note = "The lesson is ready: scroll back to the top to begin."
     return cards.card(mood, "Your progress.", note, *body, cards.aside(HAND_IN))
 
 

@@ -1,11 +1,12 @@
 """Running a student's function on an exercise's inputs. What comes out is marked elsewhere."""
 
+import inspect
 import linecache
 import sys
 import traceback
 from collections.abc import Mapping
 from importlib import import_module
-from types import FrameType, ModuleType
+from types import CodeType, FrameType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -41,7 +42,20 @@ def try_exercise(key: Key, id: str, function: Any) -> Record:
                 return record | {"attempted": False}
             results.append({"problem": _describe(error, function)})
             break
+    if used := _names_in(function).intersection(exercise.avoid):
+        record["shortcut"] = min(used)
     return record | {"results": results}
+
+
+def _names_in(function: Any) -> set[str]:
+    """The global names and attributes that a function's own code mentions."""
+    names: set[str] = set()
+    pending = [getattr(inspect.unwrap(function), "__code__", None)]
+    while pending:
+        if isinstance(code := pending.pop(), CodeType):
+            names.update(code.co_names)
+            pending += code.co_consts
+    return names
 
 
 def _run(exercise: Exercise, function: Any, inputs: Mapping[str, Any]) -> Any:

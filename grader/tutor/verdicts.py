@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from grader.marking import values
 from grader.marking.formulas import Computed
 from grader.marking.items import Item
@@ -46,7 +48,7 @@ def exercise(entry: Exercise, item: Item) -> Faces:
         card = cards.card("plain", f"{item.title}:", "not attempted", start, hints)
         return f"○ {item.title}: not attempted", card
     body = [
-        cards.aside(f"Tried on `{item.inputs}`"),
+        cards.aside(f"Tried on `{item.inputs}`") if item.inputs else "",
         _both(item, "Yours", "Expected"),
         cards.diagnosis(item.message, item.mistake),
     ]
@@ -67,7 +69,11 @@ def _both(item: Item, actual_label: str, expected_label: str) -> str:
 
 
 def _array(data: Any) -> Any:
-    return None if data is None or isinstance(data, dict) else values.from_json(data)
+    if data is None or isinstance(data, dict):
+        return None
+    array = values.from_json(data)
+    # Far below the tolerance, 3.7e-44 is only a distracting way to write 0.
+    return array * (np.abs(array) > 1e-12) if np.isfinite(array).all() else array
 
 
 def _failure_text(item: Item) -> str:

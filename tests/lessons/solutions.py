@@ -47,6 +47,7 @@ def numerical_gradient(f, x, h):
 """,
     ("f(x - e)) / (2 * h)", "f(x)) / h", "one-sided difference"),
     ("(2 * h)", "h", "h for 2h"),
+    ("(2 * h)", "2 * h", "divided by 2, then multiplied by h"),
     ("return ", "return (f(x + h) - f(x - h)) / (2 * h)  # ", "all entries moved at once"),
     ("return ", "return jax.grad(f)(x)  # ", "exact gradient for the estimate"),
 )
@@ -176,6 +177,7 @@ def per_example_gradients(loss, w, xs, ys):
 """,
     ("0))(w, xs, ys)", "0))(w, xs, ys).sum(axis=0)", "gradient of the total"),
     ("jax.grad(loss)", "loss", "loss for gradient"),
+    ("(None, 0, 0)", "0", "shared input treated as mapped"),
     ("0, 0))", "0, 0), out_axes=1)", "output axis ignored"),
 )
 solution(
@@ -186,7 +188,7 @@ def all_distances(a, b):
     return jax.vmap(row, in_axes=(0, None))(a, b)
 """,
     ("(p - q)", "(p - q) ** 2", "squared distances"),
-    ("None))(a, b)", "None))(b, a)", "transposed"),
+    ("None))(a, b)", "None))(b, a)", "vmaps in the wrong order"),
 )
 solution(
     "run_steps",

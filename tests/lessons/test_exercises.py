@@ -66,3 +66,16 @@ def test_an_exception_fails_and_shows_the_students_line(body, words):
 def test_a_step_that_is_not_compiled_is_told_so():
     item, _ = attempt("momentum_step", MODEL["momentum_step"].replace("jax.jit", ""))
     assert item.status == "fail" and "@jax.jit" in item.message
+
+
+@pytest.mark.parametrize(
+    ("id", "parameters", "shortcut"),
+    [
+        ("gradient_from_vjp", "g, x", "jax.grad(g)(x)"),
+        ("jacobian_by_columns", "g, x", "(lambda: jax.jacfwd(g)(x))()"),
+        ("hessian_times", "g, x, direction", "jax.hessian(g)(x) @ direction"),
+    ],
+)
+def test_the_shortcut_that_an_exercise_rules_out_fails(id, parameters, shortcut):
+    item, _ = attempt(id, f"def {id}({parameters}):\n    return {shortcut}")
+    assert item.status == "fail" and "do without" in item.message

@@ -80,6 +80,7 @@ REFERENCES = {
         "last_outputs": [[2.1690], [2.1726], [4.0313]],
         "last_loss": 0.5505,
         "last_plan": 1,
+        "two_bold_steps": 0.2682,
     },
 }
 
@@ -128,7 +129,7 @@ PREDICTIONS = {
         "stale_rule": "2 10",
         "equal_weights": "4 6",
         "second_output": "0 6",
-        "jacrev_mode": "no",
+        "hessian_mode": "no",
         "block_moved": "12, [4, 13]",
         "block_changed": "45 14 29",
         "same_key": "yes",
@@ -142,7 +143,7 @@ PREDICTIONS = {
         "square_batch": "11 12; 23 24",
         "out_shape": "(2, 4, 3)",
         "columns_first": "11 104 12 105 13 106",
-        "negative_axes": str(BY_COLUMNS),
+        "negative_axes": "21 22 23; 204 205 206",
         "squared_summary": "1400",
         "shared_instead": "101 202 303; 104 205 306",
         "other_axis": "no",

@@ -40,7 +40,6 @@ def open_notebook(browser, tmp_path_factory):
 @pytest.fixture(scope="module")
 def tab(open_notebook):
     tab = open_notebook("live.ipynb", [new_code_cell(source) for source in CELLS])
-    tab.page.get_by_text("| Idle").wait_for()
     tab.choose("Run", "Run All Cells")
     expect(tab.notebook.locator(".jp-OutputArea img")).to_have_count(3)
     return tab
