@@ -4,6 +4,8 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 INSTALL ?= $(BIN)/python -m pip install
+# An editable install leaves our own modules uncompiled, which slows every kernel's start.
+COMPILE = $(BIN)/python -m compileall -q jax4py grader
 WORKERS ?= 2
 NOTEBOOKS = lessons docs/example
 
@@ -42,8 +44,10 @@ $(VENV)/has-python:
 
 $(VENV)/has-course: $(VENV)/has-python pyproject.toml
 	$(INSTALL) --editable .
+	$(COMPILE)
 	@touch $@
 
 $(VENV)/has-tools: $(VENV)/has-python pyproject.toml
 	$(INSTALL) --editable '.[dev]'
+	$(COMPILE)
 	@touch $@ $(VENV)/has-course

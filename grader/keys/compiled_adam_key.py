@@ -7,7 +7,7 @@ from numpy import ndarray as Array
 
 from grader import Key, Mistake, as_text
 
-key = Key("compiled_adam", "A compiled training step with Adam")
+key = Key("compiled_adam", "Training with jit and Adam")
 
 Params = dict[str, Array]
 

@@ -7,7 +7,7 @@ from numpy import ndarray as Array
 
 from grader import Key, Mistake
 
-key = Key("custom_derivatives", "Custom derivatives and checkpoints")
+key = Key("custom_derivatives", "Derivative rules of your own")
 
 
 def push(x: Array, dx: Array) -> Array:
@@ -261,20 +261,28 @@ def sigmoid(x: Array) -> Array:
 
 def pulled_back(function: Any, jax: Any, x: Any, weights: Any) -> dict[str, Any]:
     value, pullback = jax.vjp(function, x)
-    return {"value": value, "cotangent": pullback(weights)[0]}
+    return {"value": value, "cotangent": pullback(weights)[0], "plain call": function(x)}
+
+
+def pushed(function: Any, jax: Any, x: Any, dx: Any) -> dict[str, Any]:
+    value, tangent = jax.jvp(function, (x,), (dx,))
+    return {"value": value, "tangent": tangent, "plain call": function(x)}
+
+
+def with_rule(value: Array, **derivative: Array) -> dict[str, Array]:
+    """A transform runs only the rule, so the function's own body is checked by a plain call."""
+    return {"value": value, **derivative, "plain call": value}
 
 
 key.exercise(
     "softplus",
     "A softplus that never overflows",
-    lambda x, dx: {"value": np.logaddexp(x, 0), "tangent": sigmoid(x) * dx},
+    lambda x, dx: with_rule(np.logaddexp(x, 0), tangent=sigmoid(x) * dx),
     inputs=lambda rng: {
         "x": np.array([-100, 0, rng.uniform(-3, 3), rng.uniform(100, 200)]).round(1),
         "dx": vector(rng),
     },
-    run=lambda function, jax, x, dx: dict(
-        zip(["value", "tangent"], jax.jvp(function, (x,), (dx,)), strict=True)
-    ),
+    run=pushed,
     setting="jax.jvp(softplus, (x,), (dx,))",
     hints=[
         "`jnp.logaddexp(a, b)` computes log(exp(a) + exp(b)) without overflowing, and 1 is exp(0).",
@@ -288,14 +296,14 @@ key.exercise(
         Mistake(
             "overflow",
             "exp(x) is too large for float32 once x passes 88, though its logarithm is not.",
-            lambda x: {"value": np.log1p(np.exp(x.astype(np.float32)))},
+            lambda x: with_rule(np.log1p(np.exp(x.astype(np.float32)))),
         ),
     ],
 )
 key.exercise(
     "clip_gradient",
     "An identity that clips its gradient",
-    lambda x, weights: {"value": x, "cotangent": np.clip(weights, -1, 1)},
+    lambda x, weights: with_rule(x, cotangent=np.clip(weights, -1, 1)),
     inputs=lambda rng: {"x": vector(rng), "weights": vector(rng) * [1, 0.1, 0.1, 1]},
     run=pulled_back,
     setting="the pullback of clip_gradient at x",
@@ -307,7 +315,7 @@ key.exercise(
         Mistake(
             "value clipped",
             "Only the backward pass should clip. The function itself is the identity.",
-            lambda x: {"value": np.clip(x, -1, 1)},
+            lambda x: with_rule(np.clip(x, -1, 1)),
         ),
         Mistake(
             "nothing clipped",
@@ -320,7 +328,7 @@ key.exercise(
 key.exercise(
     "running_total",
     "The pullback of a running total",
-    lambda x, weights: {"value": np.cumsum(x), "cotangent": np.cumsum(weights[::-1])[::-1]},
+    lambda x, weights: with_rule(np.cumsum(x), cotangent=np.cumsum(weights[::-1])[::-1]),
     inputs=lambda rng: {"x": vector(rng), "weights": vector(rng)},
     run=pulled_back,
     setting="the pullback of running_total at x",

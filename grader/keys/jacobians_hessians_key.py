@@ -7,7 +7,7 @@ from numpy import ndarray as Array
 
 from grader import Key, Mistake, as_text
 
-key = Key("jacobians_hessians", "Jacobians, Hessians and nested derivatives")
+key = Key("jacobians_hessians", "Jacobians and Hessians")
 
 
 def jacobian(p: Array, slope: float = 3) -> Array:

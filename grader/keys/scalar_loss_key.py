@@ -7,7 +7,7 @@ from numpy import ndarray as Array
 
 from grader import Key, Mistake, as_text
 
-key = Key("scalar_loss", "From a scalar loss to a gradient")
+key = Key("scalar_loss", "Gradients and descent")
 
 TARGET = 2.0
 

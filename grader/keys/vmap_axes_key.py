@@ -5,7 +5,7 @@ from numpy import ndarray as Array
 
 from grader import Key, Mistake
 
-key = Key("vmap_axes", "Mapped inputs, shared inputs and output axes")
+key = Key("vmap_axes", "Batching with vmap")
 
 
 def shared(batch: Array, extra: Array) -> Array:

@@ -148,7 +148,8 @@ def _mark_refusal(entry: Refusal, record: Record) -> Item:
     if not isinstance(raised, list) or not raised:
         message = "This cell is meant to fail, but it ran without an error."
         return _item(entry, "fail", message, expected=wanted, actual="no error")
-    if wanted in raised:
+    # A NameError only says that an earlier cell has not run.
+    if wanted in raised and raised[0] != "NameError":
         return _item(entry, "pass", "Refused, as expected.", expected=wanted, actual=wanted)
     message = f"This cell is meant to raise a {wanted}, but it failed in another way."
     return _item(entry, "fail", message, expected=wanted, actual=str(raised[0])[:100])

@@ -42,7 +42,7 @@ class Question:
         """Show the box. What is stored with the notebook holds the question and no result."""
         text = f"? Predict: {self.prompt}"
         options = "".join(cards.paragraph(f"○ {cards.prose(o)}") for o in self.stored_options())
-        note = cards.aside("Run this cell to answer. The result stays hidden until you commit.")
+        note = cards.aside("Choose Run All to answer. The result stays hidden until you commit.")
         html = cards.card("ask", "Predict.", self.prompt, options, note)
         if not settings.interactive:
             Output(text, html, record=self._record([]))

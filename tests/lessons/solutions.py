@@ -142,6 +142,7 @@ def clip_gradient(x):
 
 clip_gradient.defvjp(lambda x: (x, x), lambda saved, g: (jnp.clip(g, -1, 1),))
 """,
+    ("return x", "return jnp.clip(x, -1, 1)", "value clipped"),
     ("(x, x)", "(jnp.clip(x, -1, 1), x)", "value clipped"),
     ("jnp.clip(g, -1, 1)", "g", "nothing clipped"),
     ("clip(g,", "clip(saved,", "weights ignored"),

@@ -61,7 +61,7 @@ def expect_the_mistake(tab):
 def test_predict_reveal_edit_and_predict_again(open_tab, folder):
     tab = open_tab(folder / NAME)
     box = tab.output("on_target")
-    expect(box).to_contain_text("Run this cell to answer")
+    expect(box).to_contain_text("Choose Run All to answer")
     expect(tab.notebook).not_to_contain_text("Error displaying widget")
     tab.run_all()
     expect(box.get_by_role("button", name="Commit")).to_be_visible()
