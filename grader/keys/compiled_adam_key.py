@@ -205,7 +205,7 @@ key.prediction(
 # 5. One step
 
 key.reference("one_count", "The step count", lambda: 1.0)
-key.reference("one_bias", "The output bias", output_bias, mistakes=BIAS_MISTAKES)
+key.reference("one_bias", "The output bias", output_bias, mistakes=BIAS_MISTAKES, digits=4)
 key.reference("one_outputs", "The outputs after one step", trained_outputs)
 key.reference(
     "one_loss", "The loss after one step", trained_loss, mistakes=[LOSS_BEFORE.giving(loss)]
@@ -260,6 +260,7 @@ key.reference(
     "last_loss",
     "The loss after training",
     trained_loss,
+    digits=4,
     mistakes=[
         FIRST_STATE.giving(lambda params, x, y, rate: trained_loss(params, x, y, rate)),
         LOSS_BEFORE.giving(
@@ -297,7 +298,7 @@ key.prediction(
     "with a different number of rows needs another.",
     mistakes=[NEW_PLAN.giving(lambda: 3)],
 )
-key.reference("two_bold_steps", "The loss after two bold steps", trained_loss)
+key.reference("two_bold_steps", "The loss after two bold steps", trained_loss, digits=4)
 key.prediction(
     "more_steps",
     "Whether more steps are better",
@@ -427,7 +428,7 @@ key.exercise(
 )
 key.exercise(
     "momentum_step",
-    "A momentum step that keeps one plan",
+    "Momentum, compiled once",
     momentum,
     inputs=lambda rng: {
         "x": vector(rng),

@@ -59,7 +59,7 @@ def _useless_mistakes(entry: Reference | Prediction | Exercise, cases: list[Any]
             continue
         try:
             if all(_same(mistake.formula, entry.formula, inputs) for inputs in cases):
-                yield f"{where} equals the right answer, so it can never be named."
+                yield f"{where} equals the right answer at these inputs, so it is not named there."
         except NoReference as error:
             yield f"{where} fails: {error.__cause__!r}."
 

@@ -12,6 +12,7 @@ import numpy as np
 from grader.errors import UsageError
 from grader.marking.formulas import TOLERANCE, Formula
 from grader.marking.mistakes import Mistake
+from grader.marking.values import SHOWN_DIGITS
 
 LESSON_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]*")
 CASES_PER_EXERCISE = 5
@@ -29,6 +30,7 @@ class Reference:
     formula: Formula
     mistakes: Sequence[Mistake]
     tolerance: float
+    digits: int
 
 
 @dataclass(frozen=True)
@@ -113,9 +115,10 @@ class Key:
         *,
         mistakes: Sequence[Mistake] = (),
         tolerance: float = TOLERANCE,
+        digits: int = SHOWN_DIGITS,
     ) -> None:
-        """A worked value, for `lesson.check`."""
-        self._add(Reference(id, title, formula, mistakes, tolerance))
+        """A worked value, for `lesson.check`. Show fewer `digits` if rounding has built up."""
+        self._add(Reference(id, title, formula, mistakes, tolerance, digits))
 
     def refusal(self, id: str, title: str, error: type[Exception]) -> None:
         """A deliberate failure, for `lesson.expect_error`."""

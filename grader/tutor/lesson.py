@@ -45,7 +45,7 @@ class Lesson:
         except values.Unusable as error:
             record |= {"problem": f"The value, or one of its inputs, {error}"}
         item = items.mark_reference(entry, record)
-        self._show(item, verdicts.reference(item), record)
+        self._show(item, verdicts.reference(entry, item), record)
 
     @contextmanager
     def expect_error(self, id: str) -> Iterator[None]:

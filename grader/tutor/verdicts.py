@@ -7,7 +7,7 @@ import numpy as np
 from grader.marking import values
 from grader.marking.formulas import Computed
 from grader.marking.items import Item
-from grader.marking.key import Exercise
+from grader.marking.key import Exercise, Reference
 from grader.tutor import cards
 
 Faces = tuple[str, str]
@@ -15,9 +15,11 @@ Faces = tuple[str, str]
 EDITED = "If you changed what this cell computes on purpose, that is fine: it costs no marks."
 
 
-def reference(item: Item) -> Faces:
+def reference(entry: Reference, item: Item) -> Faces:
     if item.status == "pass":
         actual = values.from_json(item.actual)
+        if entry.digits < values.SHOWN_DIGITS:
+            actual = np.asarray(np.char.mod(f"%.{entry.digits}g", actual), dtype=float)
         text = f"✓ {item.title}: {values.as_text(actual)} matches the reference"
         body = cards.paragraph(cards.value(actual))
         return text, cards.card("right", f"{item.title}:", "matches the reference", body)
