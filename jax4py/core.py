@@ -246,9 +246,10 @@ class Tracer(Array):
         advice = trace.advice
         if error is errors.TracerBoolConversionError:
             advice += "\nTo choose between values, use jnp.where(test, a, b) or lax.cond."
+        what = f"numbers in an array of shape {self.shape}" if self.shape else "number in a scalar"
         raise error(
-            f"{how} needs the numbers in a {dtypes.describe(self)} value that {trace.transform} "
-            f"is tracing through `{trace.function}`.\n{advice}"
+            f"{how} needs the {what} that {trace.transform} is tracing through "
+            f"`{trace.function}`.\n{advice}"
         )
 
 

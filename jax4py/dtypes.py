@@ -91,3 +91,9 @@ def name(dtype: np.dtype) -> str:
 def describe(x: Any) -> str:
     """A value's dtype and shape in JAX's notation, such as float32[2,3]."""
     return f"{name(x.dtype)}[{','.join(str(size) for size in x.shape)}]"
+
+
+def in_words(x: Any) -> str:
+    """The same for a message, such as "an int32 array of shape (2, 3)"."""
+    kind = f"{'an' if x.dtype.kind == 'i' else 'a'} {name(x.dtype)}"
+    return f"{kind} array of shape {x.shape}" if x.shape else f"{kind} scalar"

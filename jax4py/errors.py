@@ -85,6 +85,16 @@ def name_of(fun: Any) -> str:
     return getattr(fun, "__name__", type(fun).__name__)
 
 
+def name_in_code(fun: Any) -> str:
+    """What to call it in code that a message suggests, where `<lambda>` would not run."""
+    return name_of(fun) if name_of(fun).isidentifier() else "f"
+
+
+def counted(count: int, one: str, many: str = "") -> str:
+    """A number with its noun: 1 axis, 2 axes."""
+    return f"{count} {one if count == 1 else many or one + 's'}"
+
+
 def missing_names(module: str) -> Callable[[str], Any]:
     """A module's `__getattr__`, which says what to do about a name that the module lacks."""
 
@@ -144,8 +154,9 @@ def users_frames(traceback: TracebackType | None) -> TracebackType | None:
 def transformed(fun: Callable) -> Callable[[Callable], Callable]:
     """Decorate the function that a transform returns: it takes `fun`'s name and signature."""
     if not callable(fun):
+        got = "an array" if hasattr(fun, "shape") else f"a value of type {type(fun).__name__}"
         raise ArgumentError(
-            f"A transform takes a function, but got a value of type {type(fun).__name__}.\n"
+            f"A transform takes a function, but got {got}.\n"
             "Pass the function itself, and call the result: grad(f)(x), not grad(f(x))."
         )
     return lambda new: functools.update_wrapper(entry_point(new), fun, updated=())

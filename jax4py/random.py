@@ -22,7 +22,7 @@ def _word(number: ArrayLike, what: str) -> Array:
         number = np.uint32(int(number) % 2**32)
     number = as_array(number)
     if number.shape or number.dtype.kind not in "iu":
-        raise ArgumentError(f"{what} must be one integer, but is {dtypes.describe(number)}.")
+        raise ArgumentError(f"{what} must be one integer, but is {dtypes.in_words(number)}.")
     return number.astype(UINT)
 
 
@@ -43,7 +43,7 @@ def wrap_key_data(key_bits_array: ArrayLike) -> Array:
     words = as_array(key_bits_array)
     if words.dtype != UINT or words.shape[-1:] != (2,):
         raise ArgumentError(
-            f"Expected a random key, but got {dtypes.describe(words)}.\n"
+            f"Expected a random key, but got {dtypes.in_words(words)}.\n"
             "Make one with random.key(seed), and pass it as the first argument."
         )
     return make_key(words[..., 0], words[..., 1])

@@ -13,7 +13,7 @@ from collections import OrderedDict, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
-from jax4py.errors import ArgumentError, missing_names
+from jax4py.errors import ArgumentError, counted, missing_names
 
 __all__ = """all broadcast flatten flatten_with_path leaves leaves_with_path map map_with_path
     reduce structure transpose unflatten""".split()  # noqa: SIM905
@@ -138,7 +138,10 @@ class PyTreeDef:
     def unflatten(self, leaves: Iterable) -> Any:
         leaves = list(leaves)
         if len(leaves) != self.num_leaves:
-            raise ArgumentError(f"{self} has {self.num_leaves} leaves, but got {len(leaves)}.")
+            raise ArgumentError(
+                f"The structure {self.outline()} has {counted(self.num_leaves, 'leaf', 'leaves')}, "
+                f"but got {len(leaves)}."
+            )
         return _build(self.layout, iter(leaves))
 
     def flatten_up_to(self, tree: Any) -> list:
@@ -146,11 +149,15 @@ class PyTreeDef:
         try:
             return list(_subtrees(self.layout, tree))
         except LookupError:
-            message = f"These trees must have the same structure:\n  {self}\n  {structure(tree)}"
-            raise ArgumentError(message) from None
+            both = f"\n  {self.outline()}\n  {structure(tree).outline()}"
+            raise ArgumentError(f"These trees must have the same structure:{both}") from None
+
+    def outline(self, leaves: Iterable[str] | None = None) -> str:
+        """The structure as Python would write it, with a word in the place of each leaf."""
+        return _outline(self.layout, iter(leaves or ["array"] * self.num_leaves))
 
     def __repr__(self) -> str:
-        return f"PyTreeDef({_describe(self.layout)})"
+        return f"PyTreeDef({self.outline('*' * self.num_leaves)})"
 
 
 def flatten(tree: Any, is_leaf: IsLeaf = None) -> tuple[list, PyTreeDef]:
@@ -215,11 +222,11 @@ def _paths(layout: Layout, path: tuple = ()) -> Iterator[tuple]:
         yield from _paths(child, (*path, key))
 
 
-def _describe(layout: Layout) -> str:
+def _outline(layout: Layout, leaves: Iterator[str]) -> str:
     if layout is None:
-        return "*"
+        return next(leaves)
     kind, data, children = layout
-    parts = [_describe(child) for child in children]
+    parts = [_outline(child, leaves) for child in children]
     if kind is dict:
         parts = [f"{key!r}: {part}" for key, part in zip(data, parts, strict=True)]
     inside = ", ".join(parts)

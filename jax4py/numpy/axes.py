@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from jax4py.core import Array, ArrayLike, Shape, as_array
-from jax4py.errors import AxisError, ShapeError
+from jax4py.errors import AxisError, ShapeError, counted
 from jax4py.primitives.shape import Axes, with_shape
 
 AxisLike = int | Iterable[int] | None
@@ -27,7 +27,9 @@ def shape_of(value: Any) -> Shape:
 def one_axis(axis: int, rank: int) -> int:
     axis = operator.index(axis)
     if not -rank <= axis < rank:
-        raise AxisError(f"Axis {axis} is out of bounds for an array with {rank} axes.")
+        raise AxisError(
+            f"Axis {axis} is out of bounds for an array with {counted(rank, 'axis', 'axes')}."
+        )
     return axis % rank
 
 

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from jax4py.core import Array, ArrayLike, Concrete
+from jax4py.core import Array, ArrayLike, Concrete, Tracer
 from jax4py.dtypes import INT
-from jax4py.errors import ArgumentError, ShapeError
+from jax4py.errors import ArgumentError, ShapeError, counted
 from jax4py.numpy import shapes
 from jax4py.numpy.axes import some_axes
 from jax4py.primitives.elementwise import promote
@@ -25,8 +25,7 @@ def matmul(a: ArrayLike, b: ArrayLike, *, precision: Any = None) -> Array:
         a, b = promote(a, b)
     if not a.shape or not b.shape or a.shape[-1] != b.shape[-2:][0]:
         raise ShapeError(
-            f"Cannot take the matrix product of shapes {a.shape} and {b.shape}.\n"
-            "The first's last axis must be as long as the second's columns."
+            f"Cannot take the matrix product of shapes {a.shape} and {b.shape}.\n{_mismatch(a, b)}"
         )
     if len(a.shape) > 1 and len(b.shape) > 1:
         return product(a, b)
@@ -35,6 +34,18 @@ def matmul(a: ArrayLike, b: ArrayLike, *, precision: Any = None) -> Array:
         a if rows else with_shape(a, (1, *a.shape)), b if columns else with_shape(b, (*b.shape, 1))
     )
     return with_shape(result, result.shape[:-2] + rows + columns)
+
+
+def _mismatch(a: Array, b: Array) -> str:
+    """Why two arrays have no matrix product."""
+    if a.shape and b.shape:
+        first = counted(a.shape[-1], "column") if a.ndim > 1 else f"length {a.size}"
+        second = counted(b.shape[-2], "row") if b.ndim > 1 else f"length {b.size}"
+        return f"The first has {first}, but the second has {second}."
+    reason = f"The {'second' if a.shape else 'first'} is a scalar. To scale by it, use *."
+    if isinstance(b if a.shape else a, Tracer):
+        reason += "\nUnder vmap, a vector that all examples share needs in_axes=None."
+    return reason
 
 
 def tensordot(a: ArrayLike, b: ArrayLike, axes: Any = 2, *, precision: Any = None) -> Array:

@@ -8,7 +8,7 @@ import numpy as np
 
 from jax4py import dtypes, tree
 from jax4py.core import Array, Concrete, Var, as_array, or_zeros, recording
-from jax4py.errors import ArgumentError, RuleError, name_of
+from jax4py.errors import ArgumentError, RuleError, counted, name_of
 from jax4py.primitives.elementwise import cast, scalar
 from jax4py.tree import PyTreeDef
 
@@ -81,8 +81,9 @@ def of_chosen(fun: Callable, argnums: Argnums, args: tuple, kwargs: dict) -> tup
     """`fun` as a function of the arguments in `argnums` alone, and those arguments."""
     positions = as_positions(argnums)
     if not all(-len(args) <= i < len(args) for i in positions):
+        given = counted(len(args), "positional argument")
         raise ArgumentError(
-            f"argnums={argnums}, but `{name_of(fun)}` got {len(args)} positional argument(s).\n"
+            f"argnums={argnums}, but `{name_of(fun)}` was given {given}.\n"
             "Count from 0, and pass the arguments to differentiate by position, not by keyword."
         )
     if len({i % len(args) for i in positions}) < len(positions):
@@ -108,7 +109,7 @@ def require_floats(arrays: Sequence[Array], transform: str, fun: Callable) -> No
         if not is_float(x):
             raise ArgumentError(
                 f"{transform} needs floats to differentiate, but `{name_of(fun)}` was given "
-                f"{dtypes.describe(x)}.\nWrite 3.0 rather than 3, or use .astype(float)."
+                f"{dtypes.in_words(x)}.\nWrite 3.0 rather than 3, or use .astype(float)."
             )
 
 
@@ -130,12 +131,21 @@ def tangents_from_user(
     """Check a tree of tangents or cotangents against the values that they belong to."""
     leaves, given_structure = tree.flatten(given)
     if given_structure != structure:
+        if _has_list_for_array(given, structure):
+            raise error(f"The {what} is a Python list; make it an array with jnp.array(...).")
         raise error(
-            f"The {what} must have the structure of {whose}, {structure}, "
-            f"but has {given_structure}.\nA list is a tree, not an array: use jnp.array for that."
+            f"The {what} must have the structure of {whose}, which is {structure.outline()}, "
+            f"but it is {given_structure.outline()}."
         )
     pairs = zip(leaves, primals, strict=True)
     return [checked_tangent(leaf, primal, what, whose, error) for leaf, primal in pairs]
+
+
+def _has_list_for_array(given: Any, structure: PyTreeDef) -> bool:
+    try:
+        return any(isinstance(part, list) for part in structure.flatten_up_to(given))
+    except ArgumentError:
+        return False
 
 
 def checked_tangent(given: Any, primal: Any, what: str, whose: str, error: type) -> Array | None:

@@ -111,10 +111,10 @@ def _branch(index: Array, funs: Sequence[Callable], operands: tuple, transform: 
     flats = [Flat(fun, structure) for fun in funs]
     recorded = [record(flat, arrays, transform) for flat in flats]
     types = [
-        flat.out_structure.unflatten(map(dtypes.describe, program.outputs))
+        flat.out_structure.outline(map(dtypes.in_words, program.outputs))
         for flat, (program, _) in zip(flats, recorded, strict=True)
     ]
-    if len({(flat.out_structure, repr(kind)) for flat, kind in zip(flats, types, strict=True)}) > 1:
+    if len(set(types)) > 1 or len({flat.out_structure for flat in flats}) > 1:
         found = "".join(f"\n  `{name_of(f)}` returns {t}" for f, t in zip(funs, types, strict=True))
         raise ArgumentError(
             f"The branches of {transform} must return the same structure, shapes and dtypes:{found}"

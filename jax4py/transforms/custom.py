@@ -12,7 +12,7 @@ from typing import Any
 
 from jax4py import dtypes, tree
 from jax4py.core import Array, Call, Var, recording, running
-from jax4py.errors import MissingError, RuleError, entry_point, name_of
+from jax4py.errors import MissingError, RuleError, entry_point, name_in_code, name_of
 from jax4py.program import record
 from jax4py.transforms.arguments import (
     flatten,
@@ -87,12 +87,12 @@ class Invocation:
     def flat_results(self, result: Any) -> list[Array]:
         """Flatten what the function or its rule returned. The two must agree."""
         results, structure = flatten(result)
-        types = (structure, [dtypes.describe(x) for x in results])
+        types = (structure, [dtypes.in_words(x) for x in results])
         if self.out_types not in (None, types):
             raise RuleError(
                 f"`{self.name}` and its rule must return the same kind of value, but one gives "
-                f"{self.out_structure.unflatten(self.out_types[1])} and the other "
-                f"{structure.unflatten(types[1])}."
+                f"{self.out_structure.outline(self.out_types[1])} and the other "
+                f"{structure.outline(types[1])}."
             )
         self.out_structure, self.out_types = structure, types
         return results
@@ -140,8 +140,8 @@ class Custom:
     @entry_point
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         if not self.rules:
-            name = name_of(self.fun)
-            raise MissingError(f"`{name}` has no rule yet. Give it one with {name}.{self.definer}.")
+            fix = f"{name_in_code(self.fun)}.{self.definer}"
+            raise MissingError(f"`{name_of(self.fun)}` has no rule yet. Give it one with {fix}.")
         if kwargs or getattr(self.fun, "__defaults__", None):
             bound = inspect.signature(self.fun).bind(*args, **kwargs)
             bound.apply_defaults()

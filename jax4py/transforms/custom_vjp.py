@@ -78,7 +78,7 @@ class custom_vjp(Custom):
     def defvjp(self, fwd: Callable, bwd: Callable) -> None:
         """Set the rule.
 
-        `fwd(*args)` gives (result, residuals). `bwd(*nondiff_args, residuals, cotangent)` gives a
+        `fwd(*args)` gives (result, what to save). `bwd(*nondiff_args, saved, cotangent)` gives a
         tuple with one cotangent for each argument.
         """
         self.rules = (fwd, bwd)
@@ -93,7 +93,7 @@ class custom_vjp(Custom):
         def flat_fwd(*arrays: Array) -> list[Array]:
             nonlocal saved_structure
             pair = fwd(*call.arguments(arrays))
-            result, residuals = checked_pair(pair, call.name, "(result, residuals)")
+            result, residuals = checked_pair(pair, call.name, "(result, what to save)")
             saved, saved_structure = flatten(residuals)
             return call.flat_results(result) + saved
 

@@ -16,6 +16,7 @@ from jax4py.errors import (
     ConcretizationTypeError,
     NoRuleError,
     entry_point,
+    name_in_code,
     name_of,
 )
 from jax4py.transforms.arguments import (
@@ -110,7 +111,7 @@ def jvp(fun: Callable, primals: Sequence, tangents: Sequence, has_aux: bool = Fa
     if not isinstance(primals, tuple | list) or not isinstance(tangents, tuple | list):
         raise ArgumentError(
             "jvp takes a tuple of primals and a tuple of tangents, one for each argument.\n"
-            f"For one argument, mind the commas: jvp({name}, (x,), (v,))."
+            f"For one argument, mind the commas: jvp({name_in_code(fun)}, (x,), (v,))."
         )
     arrays, structure = flatten(tuple(primals))
     given = tangents_from_user(

@@ -191,7 +191,7 @@ def one_number(value: Any, name: str) -> Array:
             f"or ask jvp, vjp or jacrev about all {value.size} outputs."
         )
     elif not is_float(value):
-        got = f"{dtypes.describe(value)}.\nOnly floats have derivatives."
+        got = f"{dtypes.in_words(value)}.\nOnly floats have derivatives."
     else:
         return value
     raise ArgumentError(

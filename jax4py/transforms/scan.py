@@ -154,7 +154,7 @@ def record_step(
         new, outputs = step(structure.unflatten(arrays[: len(carry)]), *arrays[len(carry) :])
         new, new_structure = flatten(new)
         if new_structure != structure:
-            raise _carry_changed(transform, fun, structure, new_structure)
+            raise _carry_changed(transform, fun, structure.outline(), new_structure.outline())
         return new + outputs
 
     while True:
@@ -165,7 +165,7 @@ def record_step(
         carry = promoted
     for before, after in zip(carry, body.outputs, strict=False):
         if (before.shape, before.dtype) != (after.shape, after.dtype):
-            raise _carry_changed(transform, fun, dtypes.describe(before), dtypes.describe(after))
+            raise _carry_changed(transform, fun, dtypes.in_words(before), dtypes.in_words(after))
     return body, captured, carry
 
 

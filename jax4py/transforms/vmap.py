@@ -9,7 +9,7 @@ from typing import Any
 
 from jax4py import tree
 from jax4py.core import Array, Trace, Tracer, as_array
-from jax4py.errors import ArgumentError, AxisError, ShapeError, name_of, transformed
+from jax4py.errors import ArgumentError, AxisError, ShapeError, counted, name_of, transformed
 from jax4py.primitives.shape import as_batch, move_axis
 from jax4py.transforms.arguments import Flat
 
@@ -79,6 +79,12 @@ def vmap(
 
     @transformed(fun)
     def mapped_fun(*args: Any, **kwargs: Any) -> Any:
+        if isinstance(in_axes, tuple) and len(in_axes) != len(args):
+            raise AxisError(
+                f"in_axes has {counted(len(in_axes), 'entry', 'entries')}, but `{name}` was given "
+                f"{counted(len(args), 'argument')}.\n"
+                "Give one axis for all, or one entry for each argument that is passed by position."
+            )
         leaves, structure = tree.flatten((args, kwargs))
         axes = axis_per_leaf(in_axes, args, "in_axes", f"the arguments of `{name}`")
         axes += [0] * (len(leaves) - len(axes))  # keyword arguments are mapped along axis 0
@@ -114,8 +120,8 @@ def axis_per_leaf(axes: Any, value: Any, setting: str, whose: str) -> list[int |
         parts = structure.flatten_up_to(value)
     except ArgumentError:
         raise AxisError(
-            f"vmap's {setting}={axes} does not fit the structure of {whose}, "
-            f"{tree.structure(value)}.\nGive one axis for all, or one entry for each."
+            f"vmap's {setting}={axes} does not fit the structure of {whose}, which is "
+            f"{tree.structure(value).outline()}.\nGive one axis for all, or one entry for each."
         ) from None
     return [axis for axis, part in zip(entries, parts, strict=True) for _ in tree.leaves(part)]
 
@@ -123,9 +129,8 @@ def axis_per_leaf(axes: Any, value: Any, setting: str, whose: str) -> list[int |
 def checked_axis(axis: int, rank: int, setting: str, name: str) -> int:
     if not -rank <= axis < rank:
         fix = "\nTo share an argument among all examples, give it None." * (setting == "in_axes")
-        raise AxisError(
-            f"vmap's {setting} for `{name}` asks for axis {axis} of an array with {rank} axes.{fix}"
-        )
+        what = f"an array with {counted(rank, 'axis', 'axes')}" if rank else "a scalar"
+        raise AxisError(f"vmap's {setting} for `{name}` asks for axis {axis} of {what}.{fix}")
     return int(axis) % rank
 
 

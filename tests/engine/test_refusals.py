@@ -1,5 +1,6 @@
 """Each refusal has JAX's exception type, explains itself, and points at the user's line."""
 
+import re
 import traceback
 
 import numpy as np
@@ -45,7 +46,7 @@ REFUSALS = {
     "has_aux=True": lambda jax, jnp: jax.grad(lambda x: (x, x))(1.0),
     "must return a pair": lambda jax, jnp: jax.grad(square, has_aux=True)(1.0),
     "Is a `return` missing": lambda jax, jnp: jax.grad(lambda x: None)(1.0),
-    r"`square` was given int32\[\].\nWrite 3.0": lambda jax, jnp: jax.grad(square)(3),
+    r"`square` was given an int32 scalar.\nWrite 3.0": lambda jax, jnp: jax.grad(square)(3),
     "Only floats have": lambda jax, jnp: jax.grad(jnp.argmax)(X),
     "1 positional argument": lambda jax, jnp: jax.grad(square, 1)(1.0),
     r"not grad\(f\(x\)\)": lambda jax, jnp: jax.grad(square(1.0)),
@@ -92,8 +93,21 @@ REFUSALS = {
     "`nextafter`, which has no derivative rule": lambda jax, jnp: jax.grad(jnp.nextafter)(1.0, 2.0),
     "argument 0 has 3, argument 1 has 2": lambda jax, jnp: jax.vmap(jnp.add)(X, X[:2]),
     "out_axes=None says that a result of `square`": lambda jax, jnp: jax.vmap(square, 0, None)(X),
-    "axis 0 of an array with 0 axes": lambda jax, jnp: jax.vmap(jnp.add)(X, 1.0),
-    "one entry for each": lambda jax, jnp: jax.vmap(jnp.add, (0,))(X, X),
+    "axis 0 of a scalar": lambda jax, jnp: jax.vmap(jnp.add)(X, 1.0),
+    "in_axes has 2 entries, but `square` was given 1 argument.": lambda jax, jnp: jax.vmap(
+        square, (0, None)
+    )(X),
+    r"which is \(array,\)": lambda jax, jnp: jax.vmap(square, ((0, 0),))(X),
+    "first has 3 columns, but the second has 2 rows": lambda jax, jnp: (
+        jnp.ones((2, 3)) @ jnp.ones((2, 3))
+    ),
+    "(?s)second is a scalar.*in_axes=None": lambda jax, jnp: jax.vmap(jnp.matmul)(jnp.eye(3), X),
+    "takes a function, but got an array": lambda jax, jnp: jax.grad(jnp.sin(1.0)),
+    r"jvp\(f, \(x,\)": lambda jax, jnp: jax.jvp(lambda x: x, X, X),
+    "The tangent is a Python list": lambda jax, jnp: jax.jvp(square, (X,), ([1.0, 0.0, 0.0],)),
+    r"which is \(array, array\), but it is array": lambda jax, jnp: jax.vjp(lambda x: (x, x), X)[1](
+        X
+    ),
     "nothing to map": lambda jax, jnp: jax.vmap(square, None)(X),
     "after jit had finished": lambda jax, jnp: escaped(jax.jit) + 1,
     "escaped from": lambda jax, jnp: jax.jit(square)(escaped(jax.jit)),
@@ -105,7 +119,7 @@ REFUSALS = {
     r"with jnp.array\(": lambda jax, jnp: jnp.sum([1.0, 2.0]),
     "integers or booleans": lambda jax, jnp: jnp.array(X)[1.0],
     "must return the same structure": lambda jax, jnp: jax.lax.cond(True, lambda: 1.0, lambda: X),
-    r"turns float32\[\] into float32\[3\]": lambda jax, jnp: jax.lax.scan(
+    r"a float32 scalar into a float32 array of shape \(3,\)": lambda jax, jnp: jax.lax.scan(
         lambda c, x: (c * X, x), 1.0, X
     ),
     "Use lax.scan": lambda jax, jnp: jax.grad(
@@ -118,7 +132,7 @@ REFUSALS = {
     "same kind of value": lambda jax, jnp: jax.grad(
         jax.jit(with_jvp(jax, lambda x, t: ([x], [t])))
     )(1.0),
-    "A list is a tree": lambda jax, jnp: jax.vjp(square, X)[1]([1.0, 0.0, 0.0]),
+    "The cotangent is a Python list": lambda jax, jnp: jax.vjp(square, X)[1]([1.0, 0.0, 0.0]),
     r"broadcasting: \(1, 3\) and \(2,\)": lambda jax, jnp: jax.vmap(lambda x: x + X[:2])(
         jnp.ones((4, 1, 3))
     ),
@@ -144,7 +158,7 @@ REFUSALS = {
 def test_a_refusal_explains_and_ends_near_the_users_line(says):
     with pytest.raises(EngineError, match=says) as refusal:
         REFUSALS[says](jax4py, jax4py.numpy)
-    assert "0x" not in str(refusal.value)
+    assert not re.search(r"0x|PyTreeDef|Concrete\b|32\[", str(refusal.value))
     files = [frame.filename for frame in traceback.extract_tb(refusal.tb)]
     assert len([name for name in files if name != __file__]) <= 3
 
