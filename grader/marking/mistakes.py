@@ -158,7 +158,7 @@ def _amount(array: np.ndarray) -> str:
 
 def _difference(given: np.ndarray, right: np.ndarray, wrong: np.ndarray | None) -> str:
     if wrong is None:
-        return f"This is {_amount(given)}, where there should be {_amount(right)}."
+        return f"The shape is wrong: this is {_amount(given)}, and should be {_amount(right)}."
     if wrong.size == 1:
         return "That is not the right value."
     first = np.argwhere(wrong)[0].tolist()
