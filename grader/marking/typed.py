@@ -1,5 +1,6 @@
 """Reading the numbers that a student typed or pasted. The text is parsed, never evaluated."""
 
+import math
 import re
 import unicodedata
 from dataclasses import dataclass
@@ -7,7 +8,9 @@ from typing import Any
 
 import numpy as np
 
-MAX_CHARACTERS = 50_000
+MAX_CHARACTERS = 5_000
+#: Allowed on top of that for each entry of the result.
+CHARACTERS_PER_ENTRY = 40
 MAX_DEPTH = 12
 #: Four float32 roundings, as a share of the value.
 PRECISION = 4 * float(np.finfo(np.float32).eps)
@@ -51,7 +54,7 @@ class Typed:
             gap = np.abs(typed - true)
             rounded = gap <= np.where(place == 0, 4 * noise, place / 2 + noise)
             cut_off = (np.abs(typed) <= size) & (gap + noise < place * (1 - 1e-9))
-            close = (rounded | cut_off) & (gap <= 0.01 * size)
+            close = (rounded | cut_off) & (gap <= 0.01 * size + noise)
         # Beside entries near 1, float32 cannot tell 4e-8 from the 0 that it stands for.
         crumb = (typed == 0) & (np.abs(true) <= PRECISION * min(size.max(initial=0), 1))
         return close | crumb | (typed == true) | (np.isnan(typed) & np.isnan(true))
@@ -59,12 +62,15 @@ class Typed:
 
 def read(text: str, shape: tuple[int, ...], *, flatten: bool = False) -> Typed:
     """Parse an answer. The true `shape` only settles what the text itself leaves open."""
+    size = math.prod(shape)
+    if len(text) > MAX_CHARACTERS + CHARACTERS_PER_ENTRY * size:
+        raise Unreadable("That is far too long to be the answer.")
     text = _plain(text)
     tree = _nest(re.findall(r"[][(){};\n]|[^][(){};\n, ]+", text))
     entries = _leaves(tree)
     if not entries and not tree:
         raise Unreadable("Type your prediction first.")
-    _refuse_ambiguity(text, len(entries), int(np.prod(shape)))
+    _refuse_ambiguity(text, len(entries), size)
     typed_shape = (len(entries),) if flatten else _shape(_rows(tree, shape))
     parsed = np.array([_number(entry) for entry in entries]).reshape(-1, 2)
     return Typed(parsed[:, 0].reshape(typed_shape), parsed[:, 1].reshape(typed_shape))
@@ -72,8 +78,6 @@ def read(text: str, shape: tuple[int, ...], *, flatten: bool = False) -> Typed:
 
 def _plain(text: str) -> str:
     """ASCII numbers, brackets and separators, without the wrapping of a printout or a call."""
-    if len(text) > MAX_CHARACTERS:
-        raise Unreadable(f"That is too long: the limit is {MAX_CHARACTERS:,} characters.")
     # Normalising would turn 2² into 22 and 1½ into 11/2.
     if found := re.search(r"[⁰¹²³⁴-⁹₀-₉]|\d[¼-¾⅐-⅞]", text):
         raise Unreadable(f"Write “{found[0]}” with ordinary digits, as in 4, 1.5 or 3/2.")
@@ -184,7 +188,7 @@ def _number(token: str) -> tuple[float, float]:
         raise Unreadable(f"“{token[:20]}” divides by zero. For infinity, type inf.")
     value = float(top) / float(bottom or 1)
     if not np.isfinite(value) or len(token) > 400:
-        raise Unreadable(f"“{token[:20]}” is too large a number.")
+        raise Unreadable(f"“{token[:20]}” is too large a number, or has too many digits.")
     digits, _, exponent = top.partition("e")
     place = float(f"1e{int(exponent or 0) - len(digits.partition('.')[2])}")
     return value, 0.0 if bottom else place

@@ -108,9 +108,9 @@ def test_ways_to_write_a_vector(text):
         ("[1, ..., 2]", [1.0, 2.0]),
         ("[[4, 0], [3], [0, 3]]", JACOBIAN),
         pytest.param("1 " * 100_000, 1.0, id="long"),
-        pytest.param("[" * 20_000 + "]" * 20_000, 1.0, id="deep"),
-        pytest.param("9" * 40_000, 1.0, id="digits"),
-        pytest.param("9" * 40_000 + "x", 1.0, id="digits-then-letter"),
+        pytest.param("[" * 2000 + "]" * 2000, 1.0, id="deep"),
+        pytest.param("9" * 4000, 1.0, id="digits"),
+        pytest.param("9" * 4000 + "x", 1.0, id="digits-then-letter"),
     ],
 )
 def test_unreadable_text_gets_a_reason(text, value):
@@ -123,6 +123,8 @@ def test_unreadable_text_gets_a_reason(text, value):
     ("text", "value"),
     [
         ("2,17", [2.0, 17.0]),
+        ("0.33 0.66", np.float32([1 / 3, 2 / 3])),
+        pytest.param(str(list(np.arange(2000.0))), np.arange(2000.0), id="2000-entries"),
         ("(3, 2)", (3, 2)),
         ("3x2", (3, 2)),
         ("3 × 2", (3, 2)),
