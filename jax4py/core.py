@@ -93,6 +93,8 @@ class Primitive:
     """
 
     multiple_results = False
+    has_effect = False  # it must run even if its results are not used
+    checks_indices = False  # so must this, or a plan would miss an error
 
     def __init__(
         self,
@@ -140,7 +142,6 @@ class Call(Primitive):
 
     multiple_results = True
     inline = False  # once no transform can follow, it may be replaced by its `body`
-    has_effect = False  # it must run even if its results are not used
 
     def run(self, operands: Sequence[Array], params: dict) -> list[Array]:
         """Evaluate on concrete arrays."""

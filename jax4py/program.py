@@ -164,16 +164,24 @@ def inner_programs(params: dict) -> Iterator[Program]:
                 yield part
 
 
+def primitives_in(equation: Equation) -> Iterator[Primitive]:
+    """An equation's primitive, and those of the programs inside it."""
+    yield equation.primitive
+    for program in inner_programs(equation.params) if equation.primitive.multiple_results else ():
+        for step in program.equations:
+            yield from primitives_in(step)
+
+
 def has_effect(equation: Equation) -> bool:
-    primitive: Any = equation.primitive
-    if not primitive.multiple_results:
-        return False
-    inner = [step for program in inner_programs(equation.params) for step in program.equations]
-    return primitive.has_effect or any(map(has_effect, inner))
+    return any(primitive.has_effect for primitive in primitives_in(equation))
 
 
-def prune(program: Program, keep: Callable[[Equation], bool] = has_effect) -> Program:
-    """Drop the equations that no output depends on."""
+def must_run(equation: Equation) -> bool:
+    return any(each.has_effect or each.checks_indices for each in primitives_in(equation))
+
+
+def prune(program: Program, keep: Callable[[Equation], bool] = must_run) -> Program:
+    """Drop the equations that no output depends on, except those to `keep`."""
     needed = set(variables(program.outputs))
     kept = []
     for equation in reversed(program.equations):

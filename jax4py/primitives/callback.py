@@ -7,10 +7,6 @@ from jax4py.core import Array, Call, Concrete
 from jax4py.primitives.shape import batch_size
 
 
-class Effect(Call):
-    has_effect = True
-
-
 def _evaluate(*values: Any, function: Callable) -> list:
     function(*[x if isinstance(x, Array) else Concrete(x.copy()) for x in values])
     return []
@@ -23,10 +19,11 @@ def _batch(operands: list[Array], mapped: list[bool], function: Callable) -> tup
     return [], []
 
 
-callback: Call = Effect(
+callback: Call = Call(
     "callback",
     _evaluate,
     result_type=lambda *operands, function: [],
     jvp=lambda tangents, operands, function: (callback(*operands, function=function), []),
     batch=_batch,
 )
+callback.has_effect = True

@@ -17,6 +17,10 @@ from jax4py.primitives.elementwise import aligned, cast, unknown, where
 from jax4py.primitives.shape import as_batch, batch_size, joint_shape, move_axis, with_shape
 
 
+class Indexed(Primitive):
+    checks_indices = True
+
+
 def positions(shape: Shape) -> Array:
     """An array in which each entry holds its own position, counted row by row."""
     return Concrete(np.arange(math.prod(shape), dtype=INT).reshape(shape))
@@ -64,7 +68,7 @@ def _gather_batch(operands: list[Array], mapped: list[bool]) -> Array:
     return move_axis(picked, len(_index_shape(indices)), 0)
 
 
-gather: Primitive = Primitive(
+gather: Primitive = Indexed(
     "gather",
     _gather,
     result_type=lambda x, *indices: (_index_shape(indices) + x.shape[len(indices) :], x.dtype),
@@ -94,7 +98,7 @@ def _scatter(name: str, write: Callable, **rules: Any) -> Primitive:
         x, updates = as_batch(operands[0], mapped[0], size), as_batch(operands[1], mapped[1], size)
         return primitive(x, updates, *_with_examples(operands[2:], mapped[2:], size))
 
-    primitive = Primitive(
+    primitive = Indexed(
         name,
         evaluate,
         fresh=True,

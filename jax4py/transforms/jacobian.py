@@ -13,7 +13,7 @@ import numpy as np
 from jax4py.core import Array, Concrete, or_zeros
 from jax4py.errors import ArgumentError, TooLargeError, name_of, transformed
 from jax4py.primitives.shape import as_batch, move_axis, slice_axis, with_shape
-from jax4py.program import Program, prune
+from jax4py.program import Program, has_effect, prune
 from jax4py.transforms.arguments import Argnums, Flat, flatten, is_float, of_chosen, require_floats
 from jax4py.transforms.reverse import pull_back, record_linear
 from jax4py.transforms.vmap import run_batched
@@ -53,7 +53,7 @@ def jacobian_by(
         outputs, program = record_linear(flat, inputs, transform)
         if not all(map(is_float, outputs)):
             raise ArgumentError(f"{transform} needs `{name_of(fun)}` to return only floats.")
-        program = prune(program)
+        program = prune(program, keep=has_effect)
         check_size(program, inputs if method is by_columns else outputs, outputs, name_of(fun))
         rows = [structure.unflatten(row) for row in method(program, inputs, outputs)]
         if not isinstance(argnums, Sequence):

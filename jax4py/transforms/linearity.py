@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from jax4py.core import Array, Concrete, Var
+from jax4py.core import Array, Concrete, Var, zeros_like
 from jax4py.errors import RuleError
 from jax4py.primitives.callback import callback
 from jax4py.primitives.elementwise import convert
-from jax4py.program import Program, Recorder, variables
+from jax4py.program import Program, Recorder, inner_programs, record, variables
 from jax4py.transforms.arguments import split
 
 
@@ -53,12 +53,56 @@ class LinearRecorder(Recorder):
             callback(x, function=functools.partial(refuse_offset, self.function))
 
 
+class RuleRecorder(LinearRecorder):
+    """In a user's rule, one branch or loop may compute values and their tangents side by side.
+
+    What is linear equals its own JVP at zero, and the JVP of a branch or a loop keeps the two
+    apart. So that is what gets recorded.
+    """
+
+    separating = False
+
+    def process(self, primitive: Any, operands: Sequence[Any], params: dict) -> Any:
+        programs = list(inner_programs(params))
+        if not programs or primitive.inline or self.separating:
+            return super().process(primitive, operands, params)
+        tangents = [x if x.owner is self else None for x in operands]
+        at_zero = [zeros_like(x) if x.owner is self else x for x in operands]
+        self.separating = True
+        results, pushed = primitive.jvp(tangents, at_zero, **params)
+        self.separating = False
+        if "consts" in params:  # in a loop, tangents may spread to more of the carry
+            for i, tangent in enumerate(pushed[: params.get("carries")], params["consts"]):
+                tangents[i] = tangent
+        for program in programs:
+            self.check_inside(program, tangents[len(operands) - len(program.inputs) :])
+        for result, tangent in zip(results, pushed, strict=True):
+            if tangent is not None:
+                self.require_zero(result)
+        return [x if tangent is None else tangent for x, tangent in zip(results, pushed, strict=True)]
+
+    def check_inside(self, program: Program, tangents: list) -> None:
+        """Replay a program only to see that it is linear in the inputs that are tangents."""
+        inner = RuleRecorder(self.transform, None)
+        inner.function = self.function
+
+        def replay(*arrays: Array) -> list:
+            def on_tangents(*seeds: Array) -> list[Array]:
+                triples = zip(arrays, seeds, tangents, strict=True)
+                return program(*[x if given is None else seed for x, seed, given in triples])
+
+            inner.run(on_tangents, arrays)
+            return []
+
+        record(replay, program.inputs)
+
+
 def apply_linear(rule: Callable, tangents: list[Array], fun: Callable) -> list[list]:
     """`rule(*tangents)`, which gives [results, their tangents], once it is seen to be linear.
 
     It is recorded on its own first. There a tangent that happens to be zero is still a tangent.
     """
-    recorder = LinearRecorder("reverse mode", fun)
+    recorder = RuleRecorder("reverse mode", fun)
     both = recorder.run(lambda *seeds: sum(rule(*seeds), []), tangents)
     results, pushed = split(both.outputs, len(both.outputs) // 2)
     if variables(results):

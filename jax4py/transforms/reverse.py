@@ -15,7 +15,7 @@ from jax4py.core import Array, Concrete, Var, or_zeros, running
 from jax4py.errors import ArgumentError, UnsupportedError, entry_point, name_of, transformed
 from jax4py.primitives.elementwise import add
 from jax4py.primitives.shape import sum_to
-from jax4py.program import Program, Recorder, lift_constants, prune, with_constants
+from jax4py.program import Program, Recorder, has_effect, lift_constants, prune, with_constants
 from jax4py.transforms.arguments import (
     Argnums,
     Flat,
@@ -95,7 +95,7 @@ def with_residuals(fun: Callable, program: Program) -> Partial:
 
     So a pullback can itself pass through jit or vmap, or be saved by a custom rule.
     """
-    program = prune(program)
+    program = prune(program, keep=has_effect)
     residuals = lift_constants(program, Array)
 
     @transformed(fun)
