@@ -1,4 +1,4 @@
-"""The engine's speed beside JAX, autograd and hand-written NumPy: `python benchmarks/engine.py`.
+"""The engine's speed beside JAX, autograd and hand-written NumPy: `python -m benchmarks.engine`.
 
 Every contender's answer is checked first. Then they take turns, so that a busy moment slows all
 alike, and each is given its best turn. The exit status is 1 if a target is missed.
@@ -12,10 +12,10 @@ import tracemalloc
 from collections.abc import Callable
 from typing import Any
 
-import engine_work as work
 import numpy as np
 
 import jax4py
+from benchmarks import engine_work as work
 
 # The work, the peer that it is measured against, and the largest ratio of times allowed.
 ROWS: list[tuple[str, Callable[[], work.Contenders], str, float]] = [

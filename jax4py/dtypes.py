@@ -19,6 +19,7 @@ FLOAT = np.dtype(np.float32)
 KEY = np.dtype([("high", UINT), ("low", UINT)])  # a random key
 float0 = np.dtype([("float0", "V0")])  # an integer's tangent, which holds nothing
 
+DEFAULTS = {"f": FLOAT, "i": INT, "u": UINT}
 OF_PYTHON: dict[type, np.dtype] = {bool: BOOL, int: INT, float: FLOAT}
 
 # NumPy keeps its warning settings in a context variable. Running a function in a copy of this
@@ -44,19 +45,19 @@ def supported(dtype: np.dtype) -> np.dtype:
 
 def narrowed(dtype: np.dtype) -> np.dtype:
     """The dtype that NumPy data gets when none is asked for."""
-    return {"f": FLOAT, "i": INT, "u": UINT}.get(dtype.kind, dtype) if dtype.itemsize > 4 else dtype
+    return DEFAULTS.get(dtype.kind, dtype) if dtype.itemsize > 4 else dtype
 
 
 def copy_as(data: Any, dtype: Any = None) -> np.ndarray:
     """A private NumPy copy of `data`. An integer that does not fit is an error."""
     data = np.asarray(data)
-    huge = data.dtype == object and all(isinstance(item, int | float) for item in data.flat)
-    if dtype is None:
-        whole = huge and all(isinstance(item, int) for item in data.flat)
-        dtype = (INT if whole else FLOAT) if huge else narrowed(supported(data.dtype))
-    elif not huge:
-        supported(data.dtype)
-    if dtype.kind in "iu" and (huge or data.dtype.kind in "iu") and data.dtype != dtype:
+    if data.dtype == object and all(isinstance(item, int | float) for item in data.flat):
+        whole = all(isinstance(item, int) for item in data.flat)  # some are too large for NumPy
+        default = INT if whole else FLOAT
+    else:
+        default = narrowed(supported(data.dtype))
+    dtype = default if dtype is None else dtype
+    if dtype.kind in "iu" and data.dtype.kind in "iuO" and data.dtype != dtype:
         limits = np.iinfo(dtype)
         for extreme in (data.min(), data.max()) if data.size else ():
             if not limits.min <= int(extreme) <= limits.max:
@@ -91,6 +92,11 @@ def name(dtype: np.dtype) -> str:
 def describe(x: Any) -> str:
     """A value's dtype and shape in JAX's notation, such as float32[2,3]."""
     return f"{name(x.dtype)}[{','.join(str(size) for size in x.shape)}]"
+
+
+def short(x: Any) -> str:
+    """The same as a printed program has it: f32[2,3]."""
+    return describe(x).replace("float", "f").replace("uint", "u").replace("int", "i")
 
 
 def in_words(x: Any) -> str:

@@ -82,7 +82,7 @@ def name_of(fun: Any) -> str:
     """What to call a user's function in a message."""
     while isinstance(fun, functools.partial):
         fun = fun.func
-    return getattr(fun, "__name__", type(fun).__name__)
+    return fun if isinstance(fun, str) else getattr(fun, "__name__", type(fun).__name__)
 
 
 def name_in_code(fun: Any) -> str:

@@ -7,7 +7,7 @@ import jax4py.numpy as jnp
 from jax4py import tree
 from jax4py.core import Array, ArrayLike, as_array
 from jax4py.errors import ArgumentError, ShapeError, publish
-from jax4py.primitives import elementwise, functions, keys
+from jax4py.primitives import elementwise, functions
 from jax4py.transforms.cond import cond, switch  # noqa: F401
 from jax4py.transforms.scan import scan
 from jax4py.transforms.while_loop import fori_loop, while_loop  # noqa: F401
@@ -40,7 +40,7 @@ def erf(x: ArrayLike) -> Array:
 
 
 def erf_inv(x: ArrayLike) -> Array:
-    return keys.erf_inv(*elementwise.promote(x, floating=True))
+    return functions.erf_inv(*elementwise.promote(x, floating=True))
 
 
 def top_k(operand: ArrayLike, k: int) -> tuple[Array, Array]:
@@ -53,9 +53,8 @@ def top_k(operand: ArrayLike, k: int) -> tuple[Array, Array]:
 
 def _block(shape: Sequence[int], starts: Sequence, sizes: Sequence[int]) -> tuple[Array, ...]:
     """The index of a block, moved if need be so that it fits: that is these functions' contract."""
-    if not len(shape) == len(starts) == len(sizes) or any(
-        n > m for n, m in zip(sizes, shape, strict=True)
-    ):
+    fits = all(size <= length for size, length in zip(sizes, shape, strict=False))
+    if not fits or not len(shape) == len(starts) == len(sizes):
         raise ShapeError(f"A block {tuple(sizes)} must fit in {shape}, with a start on each axis.")
     index = []
     for axis, (length, start, size) in enumerate(zip(shape, starts, sizes, strict=True)):

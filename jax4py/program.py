@@ -6,7 +6,6 @@ function does. `grad` records only what is done to tangents, which gives a linea
 
 import functools
 import itertools
-import string
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -193,11 +192,7 @@ def prune(program: Program, keep: Callable[[Equation], bool] = must_run) -> Prog
 
 def _short_names() -> Iterator[str]:
     for length in itertools.count(1):
-        yield from map("".join, itertools.product(string.ascii_lowercase, repeat=length))
-
-
-def short_type(x: Atom) -> str:
-    return dtypes.describe(x).replace("float", "f").replace("uint", "u").replace("int", "i")
+        yield from map("".join, itertools.product("abcdefghijklmnopqrstuvwxyz", repeat=length))
 
 
 def _lines(program: Program, names: dict[Var, str], unused: Iterator[str]) -> Iterator[str]:
@@ -205,12 +200,12 @@ def _lines(program: Program, names: dict[Var, str], unused: Iterator[str]) -> It
 
     def define(new: list[Var]) -> str:
         names.update(zip(new, unused, strict=False))
-        return " ".join(f"{names[var]}:{short_type(var)}" for var in new)
+        return " ".join(f"{names[var]}:{dtypes.short(var)}" for var in new)
 
     def use(x: Atom) -> str:
         if type(x) is Var:
             return names[x]
-        return str(x.value) if type(x) is Concrete and not x.shape else f"const:{short_type(x)}"
+        return str(x.value) if type(x) is Concrete and not x.shape else f"const:{dtypes.short(x)}"
 
     yield f"{{ lambda ; {define(program.inputs)}. let"
     for primitive, inputs, outputs, params in program.equations:

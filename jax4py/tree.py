@@ -25,8 +25,7 @@ IsLeaf = Callable[[Any], bool] | None
 Layout = tuple[type, Any, tuple] | None
 
 
-@dataclasses.dataclass(slots=True)
-class Container:
+class Container(NamedTuple):
     """How to take one type of container apart, put it together, and name its children."""
 
     split: Callable[[Any], tuple[Iterable, Any]]

@@ -4,6 +4,7 @@ Each function accepts what NumPy's does, settles dtypes and axes, and calls a fe
 has a derivative rule of its own.
 """
 
+import importlib
 from typing import Any
 
 import numpy as np
@@ -11,9 +12,9 @@ import numpy as np
 from jax4py.core import Array
 from jax4py.errors import entry_point, missing_names
 from jax4py.numpy import (
+    contraction,
     creation,
     indexing,
-    linalg,
     maths,
     methods,
     products,
@@ -41,7 +42,8 @@ FUNCTIONS = {
     indexing: "take take_along_axis",
     searching: """argsort interp median nonzero percentile quantile searchsorted select sort unique
         unravel_index where""",
-    products: "convolve cross dot einsum inner kron matmul outer tensordot vdot",
+    products: "convolve cross dot inner kron matmul outer tensordot vdot",
+    contraction: "einsum",
 }
 SYNONYMS = """abs=absolute acos=arccos acosh=arccosh amax=max amin=min around=round asin=arcsin
     asinh=arcsinh atan=arctan atan2=arctan2 atanh=arctanh bitwise_not=invert concat=concatenate
@@ -53,7 +55,7 @@ AS_IN_NUMPY = """dtype e finfo floating iinfo inexact inf integer issubdtype nan
 
 
 def _exports() -> dict[str, Any]:
-    found: dict[str, Any] = {"linalg": linalg, "ndarray": Array}
+    found: dict[str, Any] = {"ndarray": Array}
     for module, names in FUNCTIONS.items():
         found |= {name: entry_point(getattr(module, name)) for name in names.split()}
     found |= {name: creation.ScalarType(name) for name in SCALAR_TYPES.split()}
@@ -65,6 +67,16 @@ def _exports() -> dict[str, Any]:
 
 
 methods.install()
-__all__ = sorted(_exports())
-globals().update(_exports())
-__getattr__ = missing_names(__name__)
+_EXPORTS = _exports()
+__all__ = sorted([*_EXPORTS, "linalg"])
+globals().update(_EXPORTS)
+
+
+def __getattr__(name: str) -> Any:
+    if name == "linalg":  # imported on first use, so that start-up is quick
+        return importlib.import_module(f"{__name__}.linalg")
+    return missing_names(__name__)(name)
+
+
+def __dir__() -> list[str]:
+    return __all__

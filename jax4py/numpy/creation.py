@@ -46,11 +46,7 @@ def array(object: Any, dtype: Any = None, copy: Any = True, *, ndmin: int = 0) -
     if isinstance(object, Array):
         result = object if dtype is None else cast(object, dtype)
     elif isinstance(object, list | tuple) and _holds_arrays(object):
-        parts = [
-            array(part, dtype) if dtype or isinstance(part, list | tuple) else part
-            for part in object
-        ]
-        result = stack(parts)
+        result = stack([_part(part, dtype) for part in object])
         result = cast(result, result.dtype)
     elif object is None:
         raise ArgumentError("None is not a number. Is a `return` missing?")
@@ -58,6 +54,11 @@ def array(object: Any, dtype: Any = None, copy: Any = True, *, ndmin: int = 0) -
         weak = dtype is None and type(object) in (int, float)
         result = Concrete(dtypes.copy_as(object, dtype), weak)
     return with_shape(result, (1,) * (ndmin - result.ndim) + result.shape)
+
+
+def _part(part: Any, dtype: Any) -> Any:
+    """With no dtype asked for, a number is left as it is, to take the dtype of its neighbours."""
+    return array(part, dtype) if dtype is not None or isinstance(part, list | tuple) else part
 
 
 def _holds_arrays(nested: list | tuple) -> bool:
@@ -150,14 +151,15 @@ def linspace(
     axis: int = 0,
 ) -> Any:
     [num] = shape_of(num)
-    inner = _chosen(dtype) if dtype is not None and _chosen(dtype).kind == "f" else None
-    start, stop = promote(array(start, inner), array(stop, inner), floating=True)
+    inner = dtype if dtype is not None and _chosen(dtype).kind == "f" else None
+    ends = [x if inner is None and type(x) is float else array(x, inner) for x in (start, stop)]
+    start, stop = promote(*ends, floating=True)
     gaps = num - 1 if endpoint else num
     shape = (num,) + (1,) * max(start.ndim, stop.ndim)
     fraction = Concrete((np.arange(num) / max(gaps, 1)).astype(start.dtype).reshape(shape))
     points = moveaxis(start * (1 - fraction) + stop * fraction, 0, axis)
     if dtype is not None:
-        points = array(points if inner else points // 1, dtype)
+        points = array(points // 1 if inner is None else points, dtype)
     return (points, (stop - start) / (gaps or math.nan)) if retstep else points
 
 
@@ -169,7 +171,8 @@ def logspace(
     base: ArrayLike = 10.0,
     dtype: Any = None,
 ) -> Array:
-    return array(base ** linspace(start, stop, num, endpoint), dtype)
+    wide = dtype if _chosen(dtype) == np.float64 else None
+    return array(base ** linspace(start, stop, num, endpoint, dtype=wide), dtype)
 
 
 def meshgrid(*xi: ArrayLike, sparse: bool = False, indexing: str = "xy") -> list[Array]:

@@ -75,10 +75,7 @@ def _parse(shape: tuple, index: Any, lenient: bool) -> tuple[list, dict[int, Arr
         if type(part) is int and not -shape[axis] <= part < shape[axis]:
             raise out_of_range(part, shape[axis])
         if isinstance(part, Array):
-            found = (
-                _mask_positions(part, shape[axis : axis + used]) if part.dtype == BOOL else [part]
-            )
-            arrays.update(enumerate(found, len(basic)))
+            arrays.update(enumerate(_integer_indices(part, shape[axis : axis + used]), len(basic)))
             basic += [WHOLE] * used or [None]
         else:
             basic += [WHOLE] * used if part is ... else [part]
@@ -87,10 +84,13 @@ def _parse(shape: tuple, index: Any, lenient: bool) -> tuple[list, dict[int, Arr
     return basic, arrays, not places or places[-1] - places[0] < len(places)
 
 
-def _mask_positions(mask: Array, shape: tuple) -> list[Array]:
-    if mask.shape != shape:
-        raise IndexingError(f"A mask of shape {mask.shape} cannot index axes of shape {shape}.")
-    return [Concrete(found.astype(INT)) for found in np.nonzero(np.atleast_1d(mask.value))]
+def _integer_indices(part: Array, shape: tuple) -> list[Array]:
+    """A mask stands for the positions of its true entries, one array for each of its axes."""
+    if part.dtype != BOOL:
+        return [part]
+    if part.shape != shape:
+        raise IndexingError(f"A mask of shape {part.shape} cannot index axes of shape {shape}.")
+    return [Concrete(found.astype(INT)) for found in np.nonzero(np.atleast_1d(part.value))]
 
 
 def _select(x: Array, index: Any, lenient: bool = False) -> tuple[Array, Any]:
@@ -103,6 +103,7 @@ def _select(x: Array, index: Any, lenient: bool = False) -> tuple[Array, Any]:
     inside: Any = True
     for axis, found in arrays.items() if lenient else ():
         size = x.shape[axis]
+        found = cast(found, np.dtype(np.int64))  # its own dtype may not hold -size
         inside = (found >= -size) & (found < size) & inside
         arrays[axis] = maths.clip(found, -size, size - 1)
     picked = gather(shapes.moveaxis(x, list(arrays), range(len(arrays))), *arrays.values())
@@ -123,6 +124,13 @@ def _is_lenient(mode: str | None) -> bool:
     return mode in ("clip", "fill", "drop")
 
 
+def _no_value(dtype: np.dtype) -> Any:
+    """What JAX fills in by default: NaN, or else the most unusual value of the dtype."""
+    if dtype.kind in "iu":
+        return np.iinfo(dtype).min or np.iinfo(dtype).max
+    return math.nan if dtype.kind == "f" else True
+
+
 class At:
     """`x.at[index]`: its methods return an updated copy of `x`.
 
@@ -140,16 +148,14 @@ class At:
         picked, inside = _select(self.x, self.index, _is_lenient(mode))
         if inside is True or mode not in ("fill", "drop"):
             return picked
-        if fill_value is None:
-            kind = picked.dtype.kind
-            limits: Any = np.iinfo(picked.dtype) if kind in "iu" else None
-            fill_value = {"f": math.nan, "b": True}.get(kind) or limits.min or limits.max
+        fill_value = _no_value(picked.dtype) if fill_value is None else fill_value
         return where(inside, picked, full_like(picked, fill_value, shape=()))
 
     def _update(
         self, scatter: Callable, values: ArrayLike, mode: Any = None, **hints: bool
     ) -> Array:
         x = self.x
+        values = array(values) if isinstance(values, list | tuple) else values
         values, like = promote(values, Concrete(np.zeros((), x.dtype), x.weak_type))
         if like.dtype.kind != x.dtype.kind and like.dtype.kind == "f":
             message = f"Floats written into an array of dtype {x.dtype} lose their fractions."
@@ -182,9 +188,8 @@ class At:
         """For each entry, the product of the values aimed at it."""
         parts = map(_part, self.index if isinstance(self.index, tuple) else (self.index,))
         may_repeat = any(isinstance(i, Array) and i.size > 1 and i.dtype != BOOL for i in parts)
-        scatter = (
-            indexing.scatter_multiply if may_repeat and not unique_indices else indexing.scatter_set
-        )
+        overlaps = may_repeat and not unique_indices
+        scatter = indexing.scatter_multiply if overlaps else indexing.scatter_set
         return At(ones_like(self.x), self.index)._update(scatter, values, **options)
 
     def multiply(self, values: ArrayLike, **options: Any) -> Array:

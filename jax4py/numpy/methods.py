@@ -150,9 +150,8 @@ class Methods:
         return self
 
     def __str__(self: Any) -> str:
-        return (
-            repr(self) if isinstance(self, Tracer) or self.dtype == dtypes.KEY else str(self.value)
-        )
+        plain = isinstance(self, Concrete) and self.dtype != dtypes.KEY
+        return str(self.value) if plain else repr(self)
 
     def __repr__(self: Any) -> str:
         if isinstance(self, Tracer):

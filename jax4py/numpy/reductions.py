@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from jax4py import dtypes
-from jax4py.core import Array, ArrayLike, as_array
+from jax4py.core import Array, ArrayLike, Primitive, as_array
 from jax4py.dtypes import FLOAT, INT, UINT
 from jax4py.errors import ArgumentError, UnsupportedError
 from jax4py.numpy import maths, shapes
@@ -41,17 +41,27 @@ def _reduce(
     return with_shape(result, kept_shape(a.shape, axes)) if keepdims else result
 
 
-def sum(
-    a: ArrayLike,
-    axis: AxisLike = None,
-    dtype: Any = None,
-    out: None = None,
-    keepdims: bool = False,
-    initial: Any = None,
-    where: Any = None,
-) -> Array:
-    total = _reduce(reduce_sum, _accumulating(a, dtype), axis, out, keepdims, where, False)
-    return total if initial is None else total + array(initial, total.dtype)
+def _named(name: str, function: Callable) -> Callable[..., Array]:
+    function.__name__ = function.__qualname__ = name
+    return function
+
+
+def _total(
+    name: str, primitive: Callable, combine: Callable, neutral: bool
+) -> Callable[..., Array]:
+    def function(
+        a: ArrayLike,
+        axis: AxisLike = None,
+        dtype: Any = None,
+        out: None = None,
+        keepdims: bool = False,
+        initial: Any = None,
+        where: Any = None,
+    ) -> Array:
+        total = _reduce(primitive, _accumulating(a, dtype), axis, out, keepdims, where, neutral)
+        return total if initial is None else combine(total, array(initial, total.dtype))
+
+    return _named(name, function)
 
 
 def _product(a: Array, axes: Axes) -> Array:
@@ -60,19 +70,11 @@ def _product(a: Array, axes: Axes) -> Array:
     return a
 
 
-def prod(
-    a: ArrayLike,
-    axis: AxisLike = None,
-    dtype: Any = None,
-    out: None = None,
-    keepdims: bool = False,
-    *,
-    where: Any = None,
-) -> Array:
-    return _reduce(_product, _accumulating(a, dtype), axis, out, keepdims, where, True)
+sum = _total("sum", reduce_sum, maths.add, neutral=False)
+prod = _total("prod", _product, maths.multiply, neutral=True)
 
 
-def _extreme(primitive: Callable, name: str) -> Callable[..., Array]:
+def _extreme(name: str, primitive: Callable, combine: Callable) -> Callable[..., Array]:
     def function(
         a: ArrayLike,
         axis: AxisLike = None,
@@ -90,14 +92,13 @@ def _extreme(primitive: Callable, name: str) -> Callable[..., Array]:
         if a.size == 0:
             return sum(a, axis, a.dtype, out, keepdims, initial)
         result = _reduce(primitive, a, axis, out, keepdims, where, initial)
-        return (maths.maximum if name == "max" else maths.minimum)(result, initial)
+        return combine(result, initial)
 
-    function.__name__ = function.__qualname__ = name
-    return function
+    return _named(name, function)
 
 
-max = _extreme(reduce.reduce_max, "max")
-min = _extreme(reduce.reduce_min, "min")
+max = _extreme("max", reduce.reduce_max, maths.maximum)
+min = _extreme("min", reduce.reduce_min, maths.minimum)
 
 
 def ptp(a: ArrayLike, axis: AxisLike = None, out: None = None, keepdims: bool = False) -> Array:
@@ -176,17 +177,9 @@ def var(
     return cast(total / elementwise.where(as_array(freedom > 0), freedom, math.nan), dtype)
 
 
-def std(
-    a: ArrayLike,
-    axis: AxisLike = None,
-    dtype: Any = None,
-    out: None = None,
-    ddof: int = 0,
-    keepdims: bool = False,
-    *,
-    where: Any = None,
-) -> Array:
-    return maths.sqrt(var(a, axis, dtype, out, ddof, keepdims, where=where))
+def std(a: ArrayLike, *args: Any, **kwargs: Any) -> Array:
+    """The square root of `var`, with the same arguments."""
+    return maths.sqrt(var(a, *args, **kwargs))
 
 
 def average(
@@ -210,25 +203,18 @@ def nanmean(a: ArrayLike, axis: AxisLike = None, *, keepdims: bool = False) -> A
     return mean(a, axis, keepdims=keepdims, where=~maths.isnan(a))
 
 
-def _position(primitive: Callable, a: ArrayLike, axis: int | None, keepdims: Any) -> Array:
-    flat, each = along(a, axis)
-    result = cast(primitive(flat, axis=each), INT)
-    shape = np.shape(a)
-    return (
-        with_shape(result, kept_shape(shape, some_axes(axis, len(shape)))) if keepdims else result
-    )
+def _position(primitive: Primitive) -> Callable[..., Array]:
+    def function(a: ArrayLike, axis: Any = None, out: None = None, keepdims: bool = False) -> Array:
+        flat, each = along(a, axis)
+        result = cast(primitive(flat, axis=each), INT)
+        kept = kept_shape(np.shape(a), some_axes(axis, np.ndim(a)))
+        return with_shape(result, kept) if keepdims else result
+
+    return _named(primitive.name, function)
 
 
-def argmax(
-    a: ArrayLike, axis: int | None = None, out: None = None, keepdims: bool = False
-) -> Array:
-    return _position(reduce.argmax, a, axis, keepdims)
-
-
-def argmin(
-    a: ArrayLike, axis: int | None = None, out: None = None, keepdims: bool = False
-) -> Array:
-    return _position(reduce.argmin, a, axis, keepdims)
+argmax = _position(reduce.argmax)
+argmin = _position(reduce.argmin)
 
 
 def _running(a: ArrayLike, axis: int | None, dtype: Any) -> tuple[Array, int]:
@@ -252,11 +238,8 @@ def diff(
 ) -> Array:
     a, axis = along(a, axis)
     edge = kept_shape(a.shape, (axis,))
-    parts = [
-        x if np.ndim(x) else shapes.broadcast_to(x, edge)
-        for x in (prepend, a, append)
-        if x is not None
-    ]
+    parts = elementwise.promote(*[x for x in (prepend, a, append) if x is not None])
+    parts = [x if x.shape else shapes.broadcast_to(x, edge) for x in parts]
     a = shapes.concatenate(parts, axis) if len(parts) > 1 else a
     difference = maths.not_equal if a.dtype.kind == "b" else maths.subtract
     for _ in range(n):

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from jax4py.errors import ArgumentError
 from jax4py.numpy import maths, reductions, shapes
 from jax4py.numpy.axes import AxisLike, along, some_axes
 from jax4py.numpy.creation import array, zeros
-from jax4py.numpy.indexing import take_along_axis
+from jax4py.numpy.indexing import take, take_along_axis
 from jax4py.primitives import elementwise, reduce
 from jax4py.primitives.elementwise import cast, promote
 from jax4py.primitives.shape import kept_shape, with_shape
@@ -44,7 +45,7 @@ def nonzero(a: ArrayLike, *, size: int | None = None, fill_value: int = 0) -> tu
 
 
 def unravel_index(indices: ArrayLike, shape: Sequence[int]) -> tuple[Array, ...]:
-    indices = as_array(indices)
+    indices = maths.clip(indices, -math.prod(shape), math.prod(shape) - 1)  # as JAX documents
     return tuple(indices // math.prod(shape[i + 1 :]) % size for i, size in enumerate(shape))
 
 
@@ -57,10 +58,10 @@ def unique(
 ) -> Any:
     """The distinct values. How many there are depends on the numbers, so it cannot be traced."""
     ar = as_array(ar)
-    found: Any = np.unique(ar.read("jnp.unique"), return_index, return_inverse, return_counts, axis)  # type: ignore[call-overload]
-    if isinstance(found, tuple):
-        return Concrete(found[0]), *map(as_array, found[1:])
-    return Concrete(found)
+    _, first, *more = np.unique(ar.peek("jnp.unique"), True, True, True, axis)
+    values = take(ar, first, axis)
+    extras = list(compress([first, *more], [return_index, return_inverse, return_counts]))
+    return (values, *map(as_array, extras)) if extras else values
 
 
 def argsort(
@@ -80,7 +81,7 @@ def sort(
 
 def quantile(a: ArrayLike, q: ArrayLike, axis: AxisLike = None, *, keepdims: bool = False) -> Array:
     dtype = maths.floating(a).dtype
-    a, q = promote(a, array(q), floating=True)
+    a, q = promote(a, array(q) if isinstance(q, list | tuple) else q, floating=True)
     axes = some_axes(axis, a.ndim)
     moved = shapes.moveaxis(a, axes, range(len(axes)))
     count, rest = math.prod(moved.shape[: len(axes)]), moved.shape[len(axes) :]
@@ -97,11 +98,17 @@ def quantile(a: ArrayLike, q: ArrayLike, axis: AxisLike = None, *, keepdims: boo
 def percentile(
     a: ArrayLike, q: ArrayLike, axis: AxisLike = None, *, keepdims: bool = False
 ) -> Array:
-    return quantile(a, array(q) / 100, axis, keepdims=keepdims)
+    share = q / 100 if isinstance(q, int | float) else array(q) / 100
+    return quantile(a, share, axis, keepdims=keepdims)
 
 
 def median(a: ArrayLike, axis: AxisLike = None, *, keepdims: bool = False) -> Array:
     return quantile(a, 0.5, axis, keepdims=keepdims)
+
+
+def _before(x: Array, y: Array) -> Array:
+    """The order of a sorted array, in which NaN comes last."""
+    return (x < y) | (maths.isnan(y) & ~maths.isnan(x))
 
 
 def searchsorted(a: ArrayLike, v: ArrayLike, side: str = "left") -> Array:
@@ -112,7 +119,7 @@ def searchsorted(a: ArrayLike, v: ArrayLike, side: str = "left") -> Array:
     count = zeros(v.shape, INT)
     for bit in reversed(range(a.size.bit_length())):
         further = maths.minimum(count + 2**bit, a.size)
-        passed = ~(a[further - 1] >= v) if side == "left" else ~(a[further - 1] > v)
+        passed = _before(a[further - 1], v) if side == "left" else ~_before(v, a[further - 1])
         count = where(passed, further, count)
     return count
 
@@ -124,7 +131,6 @@ def interp(
     i = maths.clip(searchsorted(xp, x, "right"), 1, xp.size - 1)
     width = xp[i] - xp[i - 1]
     slope = (fp[i] - fp[i - 1]) / where(width == 0, 1, width)
-    inner = where(
-        x > xp[-1], fp[-1] if right is None else right, fp[i - 1] + (x - xp[i - 1]) * slope
-    )
+    inner = fp[i - 1] + (x - xp[i - 1]) * slope
+    inner = where(x > xp[-1], fp[-1] if right is None else right, inner)
     return where(x < xp[0], fp[0] if left is None else left, inner)

@@ -109,14 +109,11 @@ def broadcast_arrays(*args: ArrayLike) -> list[Array]:
 
 
 def concatenate(arrays: Any, axis: int | None = 0, dtype: Any = None) -> Array:
-    parts = [ravel(x) if axis is None else x for x in arrays]
-    if not parts:
+    if len(arrays) == 0:
         raise ArgumentError("There must be at least one array to join.")
-    parts = (
-        promote(*parts)
-        if dtype is None
-        else [cast(as_array(x), dtypes.requested(dtype)) for x in parts]
-    )
+    parts = [ravel(x) if axis is None else x for x in promote(*arrays)]
+    if dtype is not None:
+        parts = [cast(x, dtypes.requested(dtype)) for x in parts]
     return primitives.concatenate(*parts, axis=one_axis(axis or 0, parts[0].ndim))
 
 
@@ -128,16 +125,16 @@ def stack(arrays: Any, axis: int = 0, *, dtype: Any = None) -> Array:
 
 
 def vstack(tup: Any, dtype: Any = None) -> Array:
-    return concatenate([_at_least(2, x) for x in tup], 0, dtype)
+    return concatenate([_at_least(2, x) for x in promote(*tup)], 0, dtype)
 
 
 def hstack(tup: Any, dtype: Any = None) -> Array:
-    parts = [_at_least(1, x) for x in tup]
+    parts = [_at_least(1, x) for x in promote(*tup)]
     return concatenate(parts, 1 if parts and parts[0].ndim > 1 else 0, dtype)
 
 
 def dstack(tup: Any, dtype: Any = None) -> Array:
-    parts = [_at_least(2, x) for x in tup]
+    parts = [_at_least(2, x) for x in promote(*tup)]
     return concatenate([expand_dims(x, 2) if x.ndim == 2 else x for x in parts], 2, dtype)
 
 
@@ -229,12 +226,9 @@ def pad(
         if mode != "constant":
             array = pick(array, np.pad(np.arange(array.shape[axis]), (before, after), mode), axis)
         elif before or after:
-            left, right = [
-                broadcast_to(
-                    fills[axis, side], (*array.shape[:axis], size, *array.shape[axis + 1 :])
-                )
-                for side, size in enumerate((before, after))
-            ]
+            outer, inner = array.shape[:axis], array.shape[axis + 1 :]
+            left = broadcast_to(fills[axis, 0], (*outer, before, *inner))
+            right = broadcast_to(fills[axis, 1], (*outer, after, *inner))
             array = primitives.concatenate(left, array, right, axis=axis)
     return array
 

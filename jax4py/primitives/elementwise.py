@@ -86,21 +86,28 @@ def cast(x: Array, dtype: np.dtype, weak_type: bool = False) -> Array:
 
 def promote(*values: ArrayLike, floating: bool = False) -> list[Array]:
     """Bring values to the one dtype in which JAX would combine them."""
-    xs = [x if type(x) in OF_PYTHON else as_array(x) for x in values]
-    types = [
-        (x.dtype, x.weak_type) if isinstance(x, Array) else (OF_PYTHON[type(x)], True) for x in xs
-    ]
-    dtype, weak = dtypes.common(*types)
+    dtype, weak = dtypes.common(*map(_type_of, values))
     if floating and dtype.kind != "f":
         dtype = np.dtype(float) if dtype.itemsize > 4 else FLOAT
-    for i, x in enumerate(xs):
-        if not isinstance(x, Array):
-            xs[i] = scalar(x, dtype)
-        elif x.dtype != dtype and isinstance(values[i], np.ndarray | np.generic):
-            xs[i] = Concrete(dtypes.copy_as(values[i], dtype), weak)  # not by way of 32 bits
-        elif x.dtype != dtype:
-            xs[i] = cast(x, dtype, weak)
-    return xs
+    return [_converted(x, dtype, weak) for x in values]
+
+
+def _type_of(x: ArrayLike) -> tuple[np.dtype, bool]:
+    if type(x) in OF_PYTHON:
+        return OF_PYTHON[type(x)], True
+    if isinstance(x, np.ndarray | np.generic):
+        return dtypes.narrowed(dtypes.supported(x.dtype)), False
+    x = as_array(x)
+    return x.dtype, x.weak_type
+
+
+def _converted(x: ArrayLike, dtype: np.dtype, weak: bool) -> Array:
+    """Python's and NumPy's numbers go straight to `dtype`: 32 bits on the way would lose digits."""
+    if isinstance(x, Array):
+        return x if x.dtype == dtype else cast(x, dtype, weak)
+    if isinstance(x, np.ndarray | np.generic):
+        return Concrete(dtypes.copy_as(x, dtype), weak)
+    return scalar(x, dtype)
 
 
 def where(condition: Array, x: ArrayLike, y: ArrayLike) -> Array:

@@ -130,3 +130,22 @@ erf = elementwise(
     name="erf",
     jvp=lambda tangent, x, y: tangent * (2 / math.sqrt(math.pi) * exp(-x * x)),
 )
+
+# The single-precision polynomials of M. Giles, "Approximating the erfinv function" (2010).
+CENTRE = (2.81022636e-08, 3.43273939e-07, -3.5233877e-06, -4.39150654e-06, 0.00021858087)
+CENTRE_LOW = (-0.00125372503, -0.00417768164, 0.246640727, 1.50140941)
+TAIL = (-0.000200214257, 0.000100950558, 0.00134934322, -0.00367342844, 0.00573950773)
+TAIL_LOW = (-0.0076224613, 0.00943887047, 1.00167406, 2.83297682)
+
+
+def _erf_inv(x: np.ndarray) -> np.ndarray:
+    w = -np.log1p(-x * x)
+    centre = np.polyval(CENTRE + CENTRE_LOW, w - 2.5)
+    tail = np.polyval(TAIL + TAIL_LOW, np.sqrt(w) - 3)
+    return (x * np.where(np.abs(x) == 1, np.inf, np.where(w < 5, centre, tail))).astype(x.dtype)
+
+
+# It turns uniform draws into normal ones.
+erf_inv = elementwise(
+    _erf_inv, jvp=lambda tangent, x, y: tangent * (math.sqrt(math.pi) / 2 * exp(y * y))
+)

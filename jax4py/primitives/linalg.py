@@ -22,8 +22,8 @@ def _or_nan(compute: Callable) -> Callable:
         except np.linalg.LinAlgError:
             if all(stack.ndim == 2 for stack in stacks):
                 return np.full_like(stacks[-1], np.nan)
-            signature = ",".join(["(n,n)", "(n,k)"][: len(stacks)])
-            return np.vectorize(evaluate, signature=f"{signature}->{signature[-5:]}")(*stacks)
+            signature = "(n,n)->(n,n)" if len(stacks) == 1 else "(n,n),(n,k)->(n,k)"
+            return np.vectorize(evaluate, signature=signature)(*stacks)
 
     return evaluate
 

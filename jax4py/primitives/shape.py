@@ -149,11 +149,16 @@ def _sum_transpose(cotangent: Array, x: Array, axes: Axes) -> list[Array]:
 
 def accumulator(dtype: np.dtype, terms: int) -> np.dtype:
     """The dtype in which to add terms one by one. In float32, a million of them drift by 1%."""
-    return np.dtype(np.float64) if dtype.kind == "f" and terms >= LARGE else dtype
+    drifts = dtype == np.float16 or (dtype.kind == "f" and terms >= LARGE)
+    return np.dtype(np.float64) if drifts else dtype
+
+
+def _is_short_sum(x: Any) -> bool:
+    return math.prod(x.shape) < LARGE and x.dtype != np.float16
 
 
 def _sum(x: np.ndarray, axes: Axes) -> np.ndarray:
-    if x.ndim == 1 or x.size < LARGE:  # NumPy adds a vector in pairs
+    if x.ndim == 1 or _is_short_sum(x):  # NumPy adds a vector in pairs
         return np.add.reduce(x, axes, x.dtype)
     wide = accumulator(x.dtype, math.prod(x.shape[axis] for axis in axes))
     return np.add.reduce(x, axes, wide).astype(x.dtype, copy=False)
@@ -162,9 +167,7 @@ def _sum(x: np.ndarray, axes: Axes) -> np.ndarray:
 reduce_sum = linear(
     "reduce_sum",
     _sum,
-    source=lambda x: (
-        "np.add.reduce({0}, {axes}, {0}.dtype)" if math.prod(x.shape) < LARGE else None
-    ),
+    source=lambda x: "np.add.reduce({0}, {axes}, {0}.dtype)" if _is_short_sum(x) else None,
     fresh=True,
     result_type=reduced_type,
     transpose=_sum_transpose,

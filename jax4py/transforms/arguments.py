@@ -151,7 +151,8 @@ def _has_list_for_array(given: Any, structure: PyTreeDef) -> bool:
 def checked_tangent(given: Any, primal: Any, what: str, whose: str, error: type) -> Array | None:
     if not is_float(primal):
         return None
-    literal = type(given) is float or (type(given) is int and given == 0 and error is RuleError)
+    rules_zero = error is RuleError and type(given) is int and given == 0
+    literal = type(given) is float or rules_zero
     if literal or (isinstance(given, np.ndarray | np.generic) and given.dtype == primal.dtype):
         given = Concrete(dtypes.copy_as(given, primal.dtype), literal)
     tangent = as_array(given)

@@ -36,6 +36,11 @@ def either(first: Flags, second: Flags) -> Flags:
     return [a or b for a, b in zip(first, second, strict=True)]
 
 
+def real_tangents(tangents: Sequence, primals: Sequence, flags: Flags) -> list[Array]:
+    """The flagged tangents, with zeros in place of None."""
+    return list(map(or_zeros, compress(tangents, flags), compress(primals, flags)))
+
+
 def record_closed(fun: Callable, like: Sequence[Array | Var]) -> Program:
     program, captured = record(fun, like)
     if captured:
@@ -59,7 +64,7 @@ def differentiated(
         primals, tangents = split(arrays, len(given))
         results, pushed = push_forward(body, primals, spread(tangents, given))
         flags = either(flags, present(pushed))
-        return results + list(map(or_zeros, compress(pushed, flags), compress(results, flags)))
+        return results + real_tangents(pushed, results, flags)
 
     program = record_closed(jvp, [*body.inputs, *compress(body.inputs, given)])
     return program, flags

@@ -16,7 +16,8 @@ from jax4py.program import Program
 from jax4py.transforms import bodies
 from jax4py.transforms.arguments import Argnums, flatten
 from jax4py.transforms.bodies import knowns, present, spread
-from jax4py.transforms.jit import Plan, mark_static, static_arguments
+from jax4py.transforms.jit import Plan
+from jax4py.transforms.static import mark_static, static_arguments
 
 
 def _jvp(tangents: list, operands: list, body: Program) -> tuple[list, list]:
@@ -70,3 +71,6 @@ def checkpoint(
         return plan.out_structure.unflatten(results)
 
     return checkpointed
+
+
+remat = checkpoint

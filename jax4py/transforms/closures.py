@@ -15,7 +15,8 @@ from jax4py.core import Array, Tracer
 from jax4py.program import record
 
 REACH = 8  # how many references deep to look
-HOLDERS = (types.CellType, types.MethodType, functools.partial, tuple, list, dict)
+WIDTH = 256  # a longer list or dict is taken for data: searching it at every call would be slow
+HOLDERS = (types.CellType, types.MethodType, functools.partial)
 
 # The ids of finished tracers that are being replaced just now, and so still count as live.
 REPLACING: contextvars.ContextVar[frozenset] = contextvars.ContextVar("ids", default=frozenset())
@@ -36,6 +37,8 @@ def closed_over(*roots: Any) -> list[Array]:
                     found.append(item)
             elif isinstance(item, types.FunctionType):
                 further += [*(item.__closure__ or ()), item.__defaults__, item.__kwdefaults__]
+            elif isinstance(item, tuple | list | dict):
+                further += gc.get_referents(item) if len(item) <= WIDTH else []
             elif isinstance(item, HOLDERS):
                 further += gc.get_referents(item)
             elif not isinstance(item, types.ModuleType | type):

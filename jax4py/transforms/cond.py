@@ -12,7 +12,7 @@ from jax4py import dtypes
 from jax4py.core import Array, ArrayLike, Call, Var, as_array, zeros_like
 from jax4py.dtypes import INT
 from jax4py.errors import ArgumentError, entry_point, name_of
-from jax4py.primitives.elementwise import cast, select, stop_gradient, unknown
+from jax4py.primitives.elementwise import FLAT, cast, elementwise, select, unknown
 from jax4py.primitives.functions import maximum, minimum
 from jax4py.primitives.indexing import gather
 from jax4py.primitives.reduce import argmax, reduce_max
@@ -59,6 +59,12 @@ def per_example(active: Array, x: Array, otherwise: Array) -> Array:
     return select(pad_rank(active, x.ndim - 1), x, otherwise)
 
 
+# A copy whose results will be thrown away, so no derivative passes through it in either direction.
+borrow = elementwise(
+    lambda x: x, name="borrow", source="{0}", jvp=FLAT, transpose=lambda cotangent, x: [None]
+)
+
+
 def stand_ins(active: Array, operands: Sequence[Array], mapped: Flags) -> list[Array]:
     """Give each inactive example the operands of an active one.
 
@@ -67,7 +73,7 @@ def stand_ins(active: Array, operands: Sequence[Array], mapped: Flags) -> list[A
     """
     donor = argmax(active, axis=0)
     return [
-        per_example(active, x, stop_gradient(gather(x, donor))) if has else x
+        per_example(active, x, borrow(gather(x, donor))) if has else x
         for x, has in zip(operands, mapped, strict=True)
     ]
 

@@ -14,9 +14,7 @@ from jax4py import dtypes, tree
 from jax4py.core import Array, Call, Var, recording, running
 from jax4py.errors import MissingError, RuleError, entry_point, name_in_code, name_of
 from jax4py.program import record
-from jax4py.transforms.arguments import (
-    flatten,
-)
+from jax4py.transforms.arguments import flatten
 from jax4py.transforms.closures import call_replacing, closed_over
 from jax4py.transforms.forward import Tangents, push_forward
 from jax4py.transforms.vmap import vmap

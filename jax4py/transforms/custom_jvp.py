@@ -5,12 +5,7 @@ from collections.abc import Callable
 from jax4py import tree
 from jax4py.core import Array, or_zeros, running
 from jax4py.errors import RuleError
-from jax4py.transforms.arguments import (
-    is_float,
-    split,
-    tangent_for_user,
-    tangents_from_user,
-)
+from jax4py.transforms.arguments import is_float, split, tangent_for_user, tangents_from_user
 from jax4py.transforms.closures import call_replacing
 from jax4py.transforms.custom import Custom, Invocation, checked_pair
 from jax4py.transforms.linearity import apply_linear

@@ -12,11 +12,7 @@ from jax4py import tree
 from jax4py.core import Array, Call, Var, or_zeros
 from jax4py.errors import RuleError
 from jax4py.primitives.shape import all_batched, batch_size
-from jax4py.transforms.arguments import (
-    checked_tangent,
-    flatten,
-    is_float,
-)
+from jax4py.transforms.arguments import checked_tangent, flatten, is_float, split
 from jax4py.transforms.bodies import stacked
 from jax4py.transforms.closures import call_replacing
 from jax4py.transforms.custom import Custom, Invocation, batch_axes, checked_pair
@@ -98,18 +94,14 @@ class custom_vjp(Custom):
             return call.flat_results(result) + saved
 
         def flat_bwd(*arrays: Array) -> list:
-            residuals = saved_structure.unflatten(arrays[: saved_structure.num_leaves])
-            cotangent = call.out_structure.unflatten(arrays[saved_structure.num_leaves :])
-            pulled = _cotangent_leaves(
-                bwd(*call.fixed.values(), residuals, cotangent), call, in_types
-            )
+            saved, cotangents = split(arrays, saved_structure.num_leaves)
+            given = saved_structure.unflatten(saved), call.out_structure.unflatten(cotangents)
+            pulled = _cotangent_leaves(bwd(*call.fixed.values(), *given), call, in_types)
             return [pulled[i] for i in wanted]
 
         def backward(saved: list[Array], cotangents: list[Array]) -> list[Array]:
-            count = len(call.captured)
-            return call_replacing(
-                flat_bwd, saved[count:] + cotangents, call.captured, saved[:count]
-            )
+            captured, saved = split(saved, len(call.captured))
+            return call_replacing(flat_bwd, saved + cotangents, call.captured, captured)
 
         both = call_replacing(flat_fwd, primals, call.captured, outer)
         count = call.out_structure.num_leaves

@@ -12,8 +12,9 @@ from typing import Any
 
 import numpy as np
 
+from jax4py import dtypes
 from jax4py.core import LARGE, Var
-from jax4py.program import Atom, Equation, Program, short_type, variables
+from jax4py.program import Atom, Equation, Program, variables
 from jax4py.simplify import identity, simplify
 
 
@@ -43,7 +44,7 @@ class Emitter:
             value = np.asarray(x.value)
             self.namespace[name] = value[()] if among_scalars else value
             if not 0 < x.size <= 8 or x.dtype.kind == "V":
-                self.constants.append(f"# {name} is a constant {short_type(x)}")
+                self.constants.append(f"# {name} is a constant {dtypes.short(x)}")
             elif among_scalars:
                 self.constants.append(f"{name} = np.{x.dtype}({literal(value)})")
             else:
@@ -92,13 +93,10 @@ class Emitter:
         for equation, dead in zip(program.equations, program.last_uses, strict=True):
             large = [var for var in dead if math.prod(var.shape) >= LARGE]
             spare = reusable(equation, [var for var in large if var in writable])
-            vacant += [
-                self.names[var]
-                for var in large
-                if var is not spare and var in self.names and self.names[var] not in kept
-            ]
+            freed = [self.names[var] for var in large if var in self.names and var is not spare]
+            vacant += [name for name in freed if name not in kept]
             line = self.overwriting(equation, spare) if spare else self.assignment(equation, vacant)
-            types = ", ".join(map(short_type, equation.outputs))
+            types = ", ".join(map(dtypes.short, equation.outputs))
             lines.append(f"    {line:<44}  # {types}" if types else f"    {line}")
         lines += wrapped("return [", [self.use(x) for x in program.outputs], "]", "    ")
         self.functions.append("\n".join(lines))

@@ -31,6 +31,9 @@ def jacrev(fun: Callable, argnums: Argnums = 0, has_aux: bool = False) -> Callab
     return jacobian_by(by_rows, "jacrev", fun, argnums, has_aux)
 
 
+jacobian = jacrev
+
+
 def hessian(fun: Callable, argnums: Argnums = 0, has_aux: bool = False) -> Callable:
     """The second derivatives: the Jacobian of the gradient.
 
@@ -45,7 +48,7 @@ def jacobian_by(
     method: Callable, transform: str, fun: Callable, argnums: Argnums, has_aux: bool
 ) -> Callable:
     @transformed(fun)
-    def jacobian(*args: Any, **kwargs: Any) -> Any:
+    def jacobian_of(*args: Any, **kwargs: Any) -> Any:
         partial, chosen = of_chosen(fun, argnums, args, kwargs)
         inputs, structure = flatten(chosen)
         require_floats(inputs, transform, fun)
@@ -61,18 +64,18 @@ def jacobian_by(
         result = flat.out_structure.unflatten(rows)
         return (result, flat.aux) if has_aux else result
 
-    return jacobian
+    return jacobian_of
 
 
 def by_columns(program: Program, inputs: list[Array], outputs: list[Array]) -> list[list[Array]]:
     """One block for each output and input, from sweeps of the linear program."""
+
+    def placed(block: Array, y: Array, x: Array) -> Array:
+        return with_shape(move_axis(block, 0, y.ndim), y.shape + x.shape)
+
     swept = sweep(program, inputs, outputs)
     return [
-        [
-            with_shape(move_axis(block, 0, y.ndim), y.shape + x.shape)
-            for x, block in zip(inputs, blocks, strict=True)
-        ]
-        for y, blocks in zip(outputs, swept, strict=True)
+        [placed(swept[i][j], y, x) for j, x in enumerate(inputs)] for i, y in enumerate(outputs)
     ]
 
 
@@ -80,7 +83,7 @@ def by_rows(program: Program, inputs: list[Array], outputs: list[Array]) -> list
     """The same blocks, from sweeps of its transpose."""
     swept = sweep(lambda *cotangents: pull_back(program, cotangents), outputs, inputs)
     return [
-        [with_shape(blocks[i], y.shape + x.shape) for x, blocks in zip(inputs, swept, strict=True)]
+        [with_shape(swept[j][i], y.shape + x.shape) for j, x in enumerate(inputs)]
         for i, y in enumerate(outputs)
     ]
 

@@ -79,19 +79,19 @@ class RuleRecorder(LinearRecorder):
         for result, tangent in zip(results, pushed, strict=True):
             if tangent is not None:
                 self.require_zero(result)
-        return [x if tangent is None else tangent for x, tangent in zip(results, pushed, strict=True)]
+        return [
+            x if tangent is None else tangent for x, tangent in zip(results, pushed, strict=True)
+        ]
 
     def check_inside(self, program: Program, tangents: list) -> None:
         """Replay a program only to see that it is linear in the inputs that are tangents."""
-        inner = RuleRecorder(self.transform, None)
-        inner.function = self.function
 
         def replay(*arrays: Array) -> list:
             def on_tangents(*seeds: Array) -> list[Array]:
                 triples = zip(arrays, seeds, tangents, strict=True)
                 return program(*[x if given is None else seed for x, seed, given in triples])
 
-            inner.run(on_tangents, arrays)
+            RuleRecorder(self.transform, self.function).run(on_tangents, arrays)
             return []
 
         record(replay, program.inputs)

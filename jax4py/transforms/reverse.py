@@ -6,7 +6,7 @@ that program backwards, transposing each step, multiplies by the Jacobian from t
 """
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -27,7 +27,7 @@ from jax4py.transforms.arguments import (
     tangents_from_user,
 )
 from jax4py.transforms.forward import Tangents, push_forward
-from jax4py.tree_util import Partial
+from jax4py.tree_util import Partial, PyTreeDef
 
 
 def record_linear(
@@ -72,37 +72,26 @@ def pull_back(program: Program, cotangents: Tangents, once: bool = False) -> lis
     return [totals.get(var) for var in program.inputs]
 
 
+class Side(NamedTuple):
+    """What is kept of a function's inputs, or of its outputs, once it has run."""
+
+    types: list[Var]
+    structure: PyTreeDef
+
+    def for_user(self, tangents: Tangents) -> Any:
+        return self.structure.unflatten(map(tangent_for_user, tangents, self.types))
+
+
 @entry_point
 def linearize(fun: Callable, *primals: Any, has_aux: bool = False) -> tuple:
     """Evaluate `fun(*primals)`, and return with it a function that does its JVPs at that point."""
-    arrays, structure = flatten(primals)
-    flat = Flat(fun, structure, has_aux)
-    results, program = record_linear(flat, arrays, "linearize")
-    in_types, out_types = list(program.inputs), list(map(Var.like, results))
-    out_structure, whose = flat.out_structure, f"the input of `{name_of(fun)}`"
 
-    def pushforward(linear: Program, *tangents: Any) -> Any:
-        given = tangents_from_user(tangents, in_types, structure, "tangent", whose)
-        pushed = linear(*map(or_zeros, given, in_types))
-        return out_structure.unflatten(map(tangent_for_user, pushed, out_types))
+    def pushforward(linear: Program, inputs: Side, outputs: Side, *tangents: Any) -> Any:
+        given = tangents_from_user(tangents, *inputs, "tangent", f"the input of `{name}`")
+        return outputs.for_user(linear(*map(or_zeros, given, inputs.types)))
 
-    pair = out_structure.unflatten(results), with_residuals(pushforward, program)
-    return (*pair, flat.aux) if has_aux else pair
-
-
-def with_residuals(fun: Callable, program: Program) -> Partial:
-    """`fun`, given a linear program, as a tree whose leaves are the values that the program keeps.
-
-    So a pullback can itself pass through jit or vmap, or be saved by a custom rule.
-    """
-    program = prune(program, keep=has_effect)
-    residuals = lift_constants(program, Array)
-
-    @transformed(fun)
-    def restored(residuals: list[Array], *args: Any) -> Any:
-        return fun(with_constants(program, residuals), *args)
-
-    return Partial(restored, residuals)
+    name = name_of(fun)
+    return value_and_map(fun, primals, has_aux, "linearize", pushforward)
 
 
 @entry_point
@@ -113,17 +102,36 @@ def vjp(fun: Callable, *primals: Any, has_aux: bool = False) -> tuple:
     >>> print(*pullback(1.0))
     3.0 2.0
     """
+
+    def pullback(linear: Program, inputs: Side, outputs: Side, cotangent: Any) -> tuple:
+        given = tangents_from_user(cotangent, *outputs, "cotangent", f"the output of `{name}`")
+        return inputs.for_user(pull_back(linear, given))
+
+    name = name_of(fun)
+    return value_and_map(fun, primals, has_aux, "vjp", pullback)
+
+
+def value_and_map(
+    fun: Callable, primals: tuple, has_aux: bool, transform: str, use: Callable
+) -> tuple:
+    """`fun`'s value, and a function that calls `use` with the linear program and its two sides.
+
+    That function is a tree whose leaves are the residuals, the values that the program keeps. So
+    a pullback can itself pass through jit or vmap, or be saved by a custom rule.
+    """
     arrays, structure = flatten(primals)
     flat = Flat(fun, structure, has_aux)
-    results, program = record_linear(flat, arrays, "vjp")
-    in_types, out_types = list(program.inputs), list(map(Var.like, results))
-    out_structure, whose = flat.out_structure, f"the output of `{name_of(fun)}`"
+    results, program = record_linear(flat, arrays, transform)
+    inputs = Side(list(program.inputs), structure)
+    outputs = Side(list(map(Var.like, results)), flat.out_structure)
+    program = prune(program, keep=has_effect)
+    residuals = lift_constants(program, Array)
 
-    def pullback(linear: Program, cotangent: Any) -> tuple:
-        given = tangents_from_user(cotangent, out_types, out_structure, "cotangent", whose)
-        return structure.unflatten(map(tangent_for_user, pull_back(linear, given), in_types))
+    @transformed(use)
+    def restored(residuals: list[Array], *args: Any) -> Any:
+        return use(with_constants(program, residuals), inputs, outputs, *args)
 
-    pair = out_structure.unflatten(results), with_residuals(pullback, program)
+    pair = outputs.structure.unflatten(results), Partial(restored, residuals)
     return (*pair, flat.aux) if has_aux else pair
 
 
@@ -156,13 +164,7 @@ def value_and_grad(
     return value_and_gradient
 
 
-def grad(
-    fun: Callable,
-    argnums: Argnums = 0,
-    has_aux: bool = False,
-    holomorphic: bool = False,
-    allow_int: bool = False,
-) -> Callable:
+def grad(fun: Callable, argnums: Argnums = 0, has_aux: bool = False, **options: bool) -> Callable:
     """The gradient of a function that returns one number, by the arguments in `argnums`.
 
     With `has_aux`, `fun` returns `(number, extras)` and the new function `(gradient, extras)`.
@@ -170,7 +172,7 @@ def grad(
     >>> print(grad(lambda x: x**3)(2.0))
     12.0
     """
-    both = value_and_grad(fun, argnums, has_aux, holomorphic, allow_int)
+    both = value_and_grad(fun, argnums, has_aux, **options)
 
     @transformed(fun)
     def gradient_of(*args: Any, **kwargs: Any) -> Any:

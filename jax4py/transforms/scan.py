@@ -15,7 +15,7 @@ import numpy as np
 from jax4py import dtypes, tree
 from jax4py.core import Array, Var, or_zeros, zeros_like
 from jax4py.errors import ArgumentError, AxisError, entry_point, name_of
-from jax4py.primitives.elementwise import cast, unknown
+from jax4py.primitives.elementwise import cast, scalar, unknown
 from jax4py.primitives.shape import batch_size, move_axis
 from jax4py.program import Program, record, variables
 from jax4py.transforms import bodies
@@ -73,7 +73,7 @@ def _jvp(
     primal.outputs += compress(primal.inputs[consts:], noted)
     results, history = split(_apply(primal, fixed, init, xs, walk), len(body.outputs))
 
-    seeds = list(map(or_zeros, compress(tangents, given), compress(operands, given)))
+    seeds = bodies.real_tangents(tangents, operands, given)
     d_fixed, d_init, d_xs = split(seeds, sum(given[:consts]), sum(flags[:carries]))
 
     def step(constants: list, d_carry: list, row: list) -> list[Array]:
@@ -85,6 +85,16 @@ def _jvp(
     return results, spread(d_last + d_ys, flags)
 
 
+def _reached(body: Program, carry: Flags, ys: Flags, consts: int) -> Flags:
+    """Which operands a cotangent on these results gets back to, over any number of steps."""
+    while True:
+        fixed, found, xs = split(bodies.reached(body, carry + ys), consts, len(carry))
+        wider = bodies.either(carry, found)
+        if wider == carry:
+            return fixed + carry + xs
+        carry = wider
+
+
 def _transpose(
     cotangents: list, *operands: Any, body: Program, consts: int, carries: int, **walk: Any
 ) -> list:
@@ -93,13 +103,8 @@ def _transpose(
     fixed_vars, carry_vars, x_vars = split(body.inputs, consts, carries)
     to_last, to_ys = split(cotangents, carries)
     totals = [zeros_like(x) for x in variables(fixed)]
-    live = present(to_last)  # the parts of the carry that a cotangent gets to
-    while True:
-        reached = bodies.reached(body, live + present(to_ys))
-        before, live = live, bodies.either(live, reached[consts : consts + carries])
-        if live == before:
-            break
-    reached[consts : consts + carries] = live
+    reached = _reached(body, present(to_last), present(to_ys), consts)
+    live = reached[consts : consts + carries]
 
     def merged(values: list, operands: list, inputs: list[Var]) -> list:
         return list(map(or_var, spread(values, [not unknown(x) for x in operands]), inputs))
@@ -149,6 +154,7 @@ def record_step(
     taken the dtype that the body gives it.
     """
     carry, structure = flatten(init)
+    written = tree.leaves(init)
 
     def flat_step(*arrays: Array) -> list[Array]:
         new, outputs = step(structure.unflatten(arrays[: len(carry)]), *arrays[len(carry) :])
@@ -159,7 +165,7 @@ def record_step(
 
     while True:
         body, captured = record(flat_step, [*carry, *rest], transform, fun)
-        promoted = list(map(_promoted, carry, body.outputs))
+        promoted = list(map(_promoted, carry, body.outputs, written))
         if all(new is old for new, old in zip(promoted, carry, strict=True)):
             break
         carry = promoted
@@ -169,10 +175,13 @@ def record_step(
     return body, captured, carry
 
 
-def _promoted(before: Array, after: Any) -> Array:
+def _promoted(before: Array, after: Any, written: Any) -> Array:
     if not before.weak_type or after.dtype.kind not in "iuf":
         return before
-    return cast(before, *dtypes.common((before.dtype, True), (after.dtype, after.weak_type)))
+    dtype, weak = dtypes.common((before.dtype, True), (after.dtype, after.weak_type))
+    if type(written) is float and dtype != before.dtype:
+        before = scalar(written, dtype)  # with all its digits
+    return cast(before, dtype, weak)
 
 
 def _carry_changed(transform: str, fun: Callable, before: Any, after: Any) -> Exception:

@@ -5,13 +5,12 @@ along. Reverse mode would need every step's carry, and there is no telling how m
 """
 
 from collections.abc import Callable
-from itertools import compress
 from typing import Any, NoReturn
 
 import numpy as np
 
 from jax4py import tree
-from jax4py.core import Array, ArrayLike, Concrete, Tracer, Var, as_array, or_zeros
+from jax4py.core import Array, ArrayLike, Concrete, Tracer, Var, as_array
 from jax4py.dtypes import BOOL
 from jax4py.errors import ArgumentError, RuleError, entry_point, name_of
 from jax4py.primitives.elementwise import promote
@@ -47,7 +46,7 @@ def _jvp(tangents: list, operands: list, test: Program, body: Program, consts: i
         bodies.differentiated, body, present(tangents), consts, carries
     )
     fixed, init = split(operands, consts)
-    seeds = list(map(or_zeros, compress(tangents, given), compress(operands, given)))
+    seeds = bodies.real_tangents(tangents, operands, given)
     d_fixed, d_init = split(seeds, sum(given[:consts]))
     # The results come from a loop of their own, so that they never depend on a tangent.
     results = loop(*operands, test=test, body=bodies.halves(jvp, body)[0], consts=consts)

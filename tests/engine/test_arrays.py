@@ -194,3 +194,32 @@ def test_the_engine_imports_only_numpy_and_the_standard_library():
         print(*{name.split(".")[0] for name in set(sys.modules) - before})"""
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert set(loaded) - sys.stdlib_module_names == {"jax4py", "numpy"}
+
+
+@like_jax
+def test_searching_with_nan_and_past_the_end(jax, jnp):
+    ordered, wanted = jnp.array([0, 1, np.nan]), jnp.array([np.nan, 2, 0.5, 1])
+    found = [jnp.searchsorted(ordered, wanted, side) for side in ("left", "right")]
+    return found, jnp.unravel_index(jnp.array([7, -1, 99, -99]), (3, 3))
+
+
+def test_unique_passes_derivatives_on():
+    gradient = jax.grad(lambda x: jnp.unique(x) @ jnp.arange(3))(jnp.array([3.0, 1.0, 2.0]))
+    assert gradient.tolist() == [2, 0, 1]
+    rows = np.array([[1, 0], [0, 1], [1, 0]])
+    ours, numpys = [module.unique(rows, True, True, True, axis=0) for module in (jnp, np)]
+    assert [x.tolist() for x in ours] == [x.tolist() for x in numpys]
+
+
+@like_jax
+def test_lists_of_updates_unsigned_indices_and_a_products_start(jax, jnp):
+    x = jnp.array([3.0, 1.0, 2.0])
+    filled = x.at[jnp.array([1, 200], jnp.uint8)].get(mode="fill", fill_value=7)
+    return x.at[1:].set([5, 6]), filled, jnp.prod(x, initial=2)
+
+
+@pytest.mark.parametrize("wrap", [lambda f: f, jax.jit])
+def test_sums_in_half_precision_do_not_drift(wrap):
+    x = jnp.full((1000, 2), 0.1, jnp.float16)
+    sums = wrap(lambda x: (x.sum(0)[0], x.cumsum(0)[-1, 0]))(x)
+    assert [float(total) for total in sums] == pytest.approx([100, 100], rel=1e-3)

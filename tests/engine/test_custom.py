@@ -287,3 +287,69 @@ def test_a_checkpoint_lowers_peak_memory(wrap, by_closure):
     (plain, expected), (saved, gradient) = peak(lambda f: f), peak(jax.checkpoint)
     assert saved < 0.45 * plain
     assert_same(gradient, expected)
+
+
+def carrying_both(lax, kind, update):
+    """A rule in which one branch or loop makes a value and its tangent with `update`."""
+
+    def rule(primals, tangents):
+        [x], [dx] = primals, tangents
+
+        def step(i, pair):
+            return lax.cond(x > 0, lambda: update(pair, x, dx), lambda: pair)
+
+        if kind == "cond":
+            return lax.cond(x > 0, lambda: update((x, dx), x, dx), lambda: (x * x, 3 * dx))
+        if kind == "nested":
+            return lax.fori_loop(0, 2, step, (x, dx))
+        return lax.fori_loop(0, 3, lambda i, pair: update(pair, x, dx), (1.0, 0.0))
+
+    return rule
+
+
+@pytest.mark.parametrize(
+    ("kind", "slope", "curvature"), [("cond", 4, 2), ("nested", 12, 12), ("loop", 12, 12)]
+)
+def test_one_branch_or_loop_in_a_rule_may_make_both_result_and_tangent(kind, slope, curvature):
+    rule = carrying_both(
+        jax.lax, kind, lambda pair, x, dx: (pair[0] * x, pair[1] * x + pair[0] * dx)
+    )
+    f = jax.custom_jvp(lambda x: rule([x], [x])[0])
+    f.defjvp(rule)
+    assert jax.grad(f)(2.0) == jax.jacfwd(f)(2.0) == slope
+    assert jax.jit(jax.hessian(f))(2.0) == jax.grad(jax.grad(f))(2.0) == curvature
+    assert_same(jax.grad(lambda x: jax.vmap(f)(x).sum())(X), jax.vmap(jax.jacfwd(f))(X))
+
+
+@pytest.mark.parametrize("kind", ["cond", "nested", "loop"])
+@pytest.mark.parametrize(
+    "update",
+    [
+        lambda pair, x, dx: (pair[0], pair[1] * pair[1] + dx),
+        lambda pair, x, dx: (pair[0], jnp.sin(pair[1]) + dx),
+        lambda pair, x, dx: (pair[0], pair[1] + dx + x),
+        lambda pair, x, dx: (pair[0] + dx, pair[1]),
+    ],
+)
+def test_such_a_branch_or_loop_must_still_be_linear(kind, update):
+    f = jax.custom_jvp(lambda x: x)
+    f.defjvp(carrying_both(jax.lax, kind, update))
+    for attempt in (jax.grad(f), jax.jit(jax.grad(f))):
+        with pytest.raises(RuleError, match="not linear"):
+            attempt(2.0)
+
+
+def test_a_data_set_in_a_closure_is_not_searched_at_every_call():
+    searched = []
+
+    class Row:
+        @property
+        def __dict__(self):
+            searched.append(self)
+            return {}
+
+    rows = [Row() for _ in range(1000)]
+    f = jax.custom_jvp(lambda x: x * len(rows))
+    f.defjvps(lambda dx, result, x: dx)
+    assert jax.grad(f)(1.0) == 1
+    assert not searched

@@ -156,3 +156,44 @@ def test_a_jacobian_too_large_for_memory_is_refused(attempt):
     with pytest.raises(MemoryError, match=r"(?s)4,000.0 GB.*Hessian-vector"):
         attempt(jnp.ones(1_000_000))
     assert jax.jacrev(jnp.sum)(jnp.ones(1_000_000)).shape == (1_000_000,)
+
+
+@pytest.mark.parametrize(
+    "f",
+    [
+        lambda x, i: (x[i], x)[1],
+        jax.grad(lambda x, i: x.at[i].add(1.0).sum()),
+        jax.grad(jax.checkpoint(lambda x, i: x.at[i].add(1.0).sum())),
+        lambda x, i: jax.lax.scan(lambda c, _: (c, x[i]), x, length=2)[0],
+        lambda x, i: jax.lax.fori_loop(0, 2, lambda _, c: (x[i], c)[1], x),
+    ],
+)
+def test_an_index_is_checked_even_where_its_result_is_not_used(f):
+    assert jax.jit(f)(jnp.ones(3), 2).tolist() == [1, 1, 1]
+    with pytest.raises(IndexError, match="out of range"):
+        jax.jit(f)(jnp.ones(3), 3)
+
+
+@pytest.mark.parametrize(
+    "attempt",
+    [
+        lambda x: jnp.append(x, 0.1)[-1],
+        lambda x: jnp.hstack([x, 0.1])[-1],
+        lambda x: jnp.vstack([x, np.array([0.1, 0.1])])[-1, 0],
+        lambda x: jnp.outer(x, np.array([0.1]))[1, 0],
+        lambda x: jnp.vdot(x, np.array([0, 0.1])),
+        lambda x: -jnp.diff(x, prepend=0.1)[0],
+        lambda x: jnp.linspace(x[0], 0.1, 2)[1],
+        lambda x: jnp.log10(jnp.logspace(0, 0.1, 2, dtype=x.dtype))[1],
+        lambda x: jnp.quantile(x, 0.1),
+        lambda x: jnp.percentile(x, 10),
+        lambda x: jax.lax.scan(lambda c, row: (c + 0 * row, None), 0.1, x)[0],
+    ],
+)
+def test_a_plain_number_that_meets_float64_keeps_its_digits(attempt):
+    assert attempt(jnp.array([0, 1], jnp.float64)).item() == pytest.approx(0.1, rel=1e-14)
+
+
+def test_a_large_numpy_integer_is_fine_where_the_result_can_hold_it():
+    large = np.array([2**40])
+    assert (jnp.zeros(1, jnp.int64) + large).item() == (jnp.zeros(1) + large).item() == 2**40

@@ -77,5 +77,5 @@ def test_the_table_reaches_every_primitive():
         program = jax.make_jaxpr(with_gradient(expression))(inputs_for(expression))
         defined -= set(primitives_in(program))
     # These have tests of their own, in test_custom.py and test_control_flow.py.
-    elsewhere = {"callback", "custom_call", "custom_pullback", "while_loop"}
+    elsewhere = {"borrow", "callback", "custom_call", "custom_pullback", "while_loop"}
     assert defined - {"cube", "rotate"} == elsewhere  # the tour defines these two
