@@ -10,7 +10,8 @@ import itertools
 import math
 import threading
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, NoReturn, Self
+from dataclasses import KW_ONLY, dataclass
+from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, Self
 
 import numpy as np
 
@@ -78,6 +79,7 @@ class Var:
         return dtypes.describe(self)
 
 
+@dataclass(eq=False, repr=False)
 class Primitive:
     """An operation that traces see as one step, with every rule that they need for it.
 
@@ -92,32 +94,20 @@ class Primitive:
     Operands are arrays. Settings, such as an axis, are keywords and are passed to every rule.
     """
 
-    multiple_results = False
-    has_effect = False  # it must run even if its results are not used
-    checks_indices = False  # so must this, or a plan would miss an error
-
-    def __init__(
-        self,
-        name: str,
-        evaluate: Callable,
-        *,
-        result_type: Callable,
-        jvp: Any = None,
-        transpose: Any = None,
-        batch: Any = None,
-        source: Any = None,
-        linear_in: Sequence[Sequence[int]] | None = None,
-        fresh: bool = False,
-    ) -> None:
-        self.name = name
-        self.evaluate = evaluate
-        self.result_type = result_type
-        self.jvp = jvp
-        self.transpose = transpose
-        self.batch = batch
-        self.source = source
-        self.linear_in = linear_in  # the groups of operands it is linear in; None: all together
-        self.fresh = fresh  # the result never shares memory with an operand
+    name: str
+    evaluate: Callable
+    _: KW_ONLY
+    result_type: Callable
+    jvp: Any = None
+    transpose: Any = None
+    batch: Any = None
+    source: Any = None
+    linear_in: Sequence[Sequence[int]] | None = None  # groups of operands; None: all together
+    fresh: bool = False  # the result never shares memory with an operand
+    has_effect: bool = False  # it must run even if its results are not used
+    checks_indices: bool = False  # so must this, or a plan would miss an error
+    inline: bool = False  # once no transform can follow, it may be replaced by its `body`
+    multiple_results: ClassVar[bool] = False
 
     def __call__(self, *operands: Array, **params: Any) -> Any:
         """Hand the operation to the innermost trace that has a stake in it."""
@@ -141,7 +131,6 @@ class Call(Primitive):
     """
 
     multiple_results = True
-    inline = False  # once no transform can follow, it may be replaced by its `body`
 
     def run(self, operands: Sequence[Array], params: dict) -> list[Array]:
         """Evaluate on concrete arrays."""

@@ -19,9 +19,9 @@ class Simplifier(Recorder):
         self.before_broadcast: dict[Var, Array] = {}
 
     def process(self, primitive: Any, operands: Sequence[Any], params: dict) -> Any:
+        if primitive.inline:
+            return params["body"](*operands)
         if primitive.multiple_results:
-            if primitive.inline:
-                return params["body"](*operands)
             return super().process(primitive, operands, params)
         if isinstance(primitive, elementwise.Elementwise):
             # Broadcast last, if at all: the operation does it for free, or has less to do.

@@ -25,5 +25,5 @@ callback: Call = Call(
     result_type=lambda *operands, function: [],
     jvp=lambda tangents, operands, function: (callback(*operands, function=function), []),
     batch=_batch,
+    has_effect=True,
 )
-callback.has_effect = True

@@ -211,16 +211,18 @@ stop_gradient = elementwise(lambda x: x, name="stop_gradient", source="{0}", jvp
 
 # Comparisons and logic. Only floats have tangents, so these are never differentiated.
 
-equal = elementwise(
-    operator.eq, name="equal", source="{0} == {1}", fresh=True, jvp=FLAT, dtype=BOOL
-)
-not_equal = elementwise(
-    operator.ne, name="not_equal", source="{0} != {1}", fresh=True, jvp=FLAT, dtype=BOOL
-)
-less = elementwise(np.less, source="{0} < {1}", jvp=FLAT, dtype=BOOL)
-less_equal = elementwise(np.less_equal, source="{0} <= {1}", jvp=FLAT, dtype=BOOL)
-greater = elementwise(np.greater, source="{0} > {1}", jvp=FLAT, dtype=BOOL)
-greater_equal = elementwise(np.greater_equal, source="{0} >= {1}", jvp=FLAT, dtype=BOOL)
+
+def _comparison(evaluate: Callable, symbol: str, name: str = "") -> Primitive:
+    source = f"{{0}} {symbol} {{1}}"
+    return elementwise(evaluate, name=name, source=source, fresh=True, jvp=FLAT, dtype=BOOL)
+
+
+equal = _comparison(operator.eq, "==", "equal")  # np.equal cannot compare random keys
+not_equal = _comparison(operator.ne, "!=", "not_equal")
+less = _comparison(np.less, "<")
+less_equal = _comparison(np.less_equal, "<=")
+greater = _comparison(np.greater, ">")
+greater_equal = _comparison(np.greater_equal, ">=")
 isfinite = elementwise(np.isfinite, jvp=FLAT, dtype=BOOL)
 bitwise_and = elementwise(np.bitwise_and, source="{0} & {1}", jvp=FLAT)
 bitwise_or = elementwise(np.bitwise_or, source="{0} | {1}", jvp=FLAT)

@@ -17,10 +17,6 @@ from jax4py.primitives.elementwise import aligned, cast, unknown, where
 from jax4py.primitives.shape import as_batch, batch_size, joint_shape, move_axis, with_shape
 
 
-class Indexed(Primitive):
-    checks_indices = True
-
-
 def positions(shape: Shape) -> Array:
     """An array in which each entry holds its own position, counted row by row."""
     return Concrete(np.arange(math.prod(shape), dtype=INT).reshape(shape))
@@ -68,7 +64,7 @@ def _gather_batch(operands: list[Array], mapped: list[bool]) -> Array:
     return move_axis(picked, len(_index_shape(indices)), 0)
 
 
-gather: Primitive = Indexed(
+gather: Primitive = Primitive(
     "gather",
     _gather,
     result_type=lambda x, *indices: (_index_shape(indices) + x.shape[len(indices) :], x.dtype),
@@ -76,6 +72,7 @@ gather: Primitive = Indexed(
     linear_in=[[0]],
     transpose=lambda cotangent, x, *indices: [scatter_add(zeros_like(x), cotangent, *indices)],
     batch=_gather_batch,
+    checks_indices=True,
 )
 
 
@@ -98,10 +95,11 @@ def _scatter(name: str, write: Callable, **rules: Any) -> Primitive:
         x, updates = as_batch(operands[0], mapped[0], size), as_batch(operands[1], mapped[1], size)
         return primitive(x, updates, *_with_examples(operands[2:], mapped[2:], size))
 
-    primitive = Indexed(
+    primitive = Primitive(
         name,
         evaluate,
         fresh=True,
+        checks_indices=True,
         result_type=lambda x, *_: (x.shape, x.dtype),
         jvp=rules.pop("jvp", jvp),
         linear_in=[[0, 1]],

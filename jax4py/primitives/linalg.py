@@ -28,14 +28,16 @@ def _or_nan(compute: Callable) -> Callable:
     return evaluate
 
 
-def _on_stacks(name: str, evaluate: Callable, **rules: Any) -> Primitive:
-    """A primitive for which a batch is just a deeper stack."""
+def _on_stacks(
+    name: str, evaluate: Callable, *partials: Callable, drops: int = 0, **rules: Any
+) -> Primitive:
+    """A primitive for which a batch is just a deeper stack. It `drops` some of the last axes."""
 
     def batch(operands: list[Array], mapped: list[bool]) -> Array:
         return primitive(*aligned(operands, mapped))
 
-    rules.setdefault("result_type", lambda a: (a.shape, a.dtype))
-    primitive = Primitive(name, evaluate, batch=batch, **rules)
+    rules.setdefault("result_type", lambda a: (a.shape[: len(a.shape) - drops], a.dtype))
+    primitive = Primitive(name, evaluate, batch=batch, jvp=sum_of_partials(*partials), **rules)
     return primitive
 
 
@@ -47,23 +49,15 @@ def _inner(a: Array, b: Array) -> Array:
 solve = _on_stacks(
     "solve",
     _or_nan(np.linalg.solve),
+    lambda tangent, a, b, x: -solve(a, matmul(tangent, x)),
+    lambda tangent, a, b, x: solve(a, tangent),
     result_type=lambda a, b: (joint_shape(a.shape[:-2], b.shape[:-2]) + b.shape[-2:], a.dtype),
-    jvp=sum_of_partials(
-        lambda tangent, a, b, x: -solve(a, matmul(tangent, x)),
-        lambda tangent, a, b, x: solve(a, tangent),
-    ),
     linear_in=[[1]],
     transpose=lambda cotangent, a, b: [None, solve(swap_last(a), cotangent)],
 )
 
 # The usual rule, det(a) * inv(a).T, fails for a singular matrix. The cofactors always exist.
-det = _on_stacks(
-    "det",
-    np.linalg.det,
-    source="np.linalg.det({0})",
-    result_type=lambda a: (a.shape[:-2], a.dtype),
-    jvp=sum_of_partials(lambda tangent, a, _: _inner(tangent, cofactors(a))),
-)
+det = _on_stacks("det", np.linalg.det, lambda tangent, a, _: _inner(tangent, cofactors(a)), drops=2)
 
 
 def _cofactors(a: np.ndarray) -> np.ndarray:
@@ -89,20 +83,14 @@ def _cofactors_jvp(tangent: Array, a: Array, result: Array) -> Array:
     return _inner(_minors(tangent), cofactors(_minors(a))) * Concrete(signs.astype(a.dtype))
 
 
-cofactors = _on_stacks("cofactors", _or_nan(_cofactors), jvp=sum_of_partials(_cofactors_jvp))
+cofactors = _on_stacks("cofactors", _or_nan(_cofactors), _cofactors_jvp)
 
+det_sign = _on_stacks("det_sign", lambda a: np.linalg.slogdet(a)[0], drops=2)
 log_abs_det = _on_stacks(
     "log_abs_det",
     lambda a: np.linalg.slogdet(a)[1],
-    result_type=lambda a: (a.shape[:-2], a.dtype),
-    jvp=sum_of_partials(lambda tangent, a, _: _inner(tangent, swap_last(inverse(a)))),
-)
-
-det_sign = _on_stacks(
-    "det_sign",
-    lambda a: np.linalg.slogdet(a)[0],
-    result_type=lambda a: (a.shape[:-2], a.dtype),
-    jvp=sum_of_partials(),
+    lambda tangent, a, _: _inner(tangent, swap_last(inverse(a))),
+    drops=2,
 )
 
 
@@ -117,29 +105,23 @@ def _cholesky_jvp(tangent: Array, a: Array, lower: Array) -> Array:
     return matmul(lower, half * solve(lower, swap_last(solve(lower, tangent))))
 
 
-cholesky = _on_stacks("cholesky", _or_nan(np.linalg.cholesky), jvp=sum_of_partials(_cholesky_jvp))
+cholesky = _on_stacks("cholesky", _or_nan(np.linalg.cholesky), _cholesky_jvp)
+
 
 # Of a symmetric matrix. In the basis of its eigenvectors, the diagonal of a tangent moves the
 # eigenvalues and the rest of it turns the eigenvectors.
-eigenvectors = _on_stacks(
-    "eigenvectors",
-    _or_nan(lambda a: np.linalg.eigh(a)[1]),
-    jvp=sum_of_partials(lambda tangent, a, vectors: _turning(tangent, eigenvalues(a), vectors)),
-)
-
-eigenvalues = _on_stacks(
-    "eigenvalues",
-    np.linalg.eigvalsh,
-    result_type=lambda a: (a.shape[:-1], a.dtype),
-    jvp=sum_of_partials(lambda tangent, a, _: _stretching(tangent, eigenvectors(a))),
-)
 
 
-def _stretching(tangent: Array, vectors: Array) -> Array:
-    return reduce_sum(vectors * matmul(tangent, vectors), axes=(vectors.ndim - 2,))
+def _stretching(tangent: Array, a: Array, values: Array) -> Array:
+    vectors = eigenvectors(a)
+    return reduce_sum(vectors * matmul(tangent, vectors), axes=(a.ndim - 2,))
 
 
-def _turning(tangent: Array, values: Array, vectors: Array) -> Array:
-    eye = Concrete(np.eye(values.shape[-1], dtype=values.dtype))
+def _turning(tangent: Array, a: Array, vectors: Array) -> Array:
+    values, eye = eigenvalues(a), Concrete(np.eye(a.shape[-1], dtype=a.dtype))
     inverse_gaps = 1 / (values[..., None, :] - values[..., None] + eye) - eye
     return matmul(vectors, inverse_gaps * matmul(swap_last(vectors), matmul(tangent, vectors)))
+
+
+eigenvalues = _on_stacks("eigenvalues", np.linalg.eigvalsh, _stretching, drops=1)
+eigenvectors = _on_stacks("eigenvectors", _or_nan(lambda a: np.linalg.eigh(a)[1]), _turning)

@@ -95,14 +95,16 @@ def reverse(x: Array, axis: int) -> Array:
     return slice_axis(x, axis, None, None, -1)
 
 
+def _cumsum_transpose(cotangent: Array, x: Array, axis: int) -> list[Array]:
+    return [reverse(cumsum(reverse(cotangent, axis), axis=axis), axis)]
+
+
 cumsum = linear(
     "cumsum",
     lambda x, axis: x.cumsum(axis, accumulator(x.dtype, x.shape[axis])).astype(x.dtype),
     fresh=True,
     result_type=lambda x, axis: (x.shape, x.dtype),
-    transpose=lambda cotangent, x, axis: [
-        reverse(cumsum(reverse(cotangent, axis), axis=axis), axis)
-    ],
+    transpose=_cumsum_transpose,
     batch=lambda xs, _, axis: cumsum(xs[0], axis=axis + 1),
 )
 

@@ -39,8 +39,8 @@ custom_call = Call(
     result_type=lambda *operands, body, rule: body.outputs,
     jvp=lambda tangents, operands, body, rule: rule(list(operands), list(tangents)),
     batch=_call_batch,
+    inline=True,
 )
-custom_call.inline = True
 
 
 class Invocation:

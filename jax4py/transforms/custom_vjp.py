@@ -28,24 +28,18 @@ def _refuse_forward_mode(*_: Any, name: str, **params: Any) -> NoReturn:
 
 
 def _pullback_transpose(
-    cotangents: list, *operands: Any, backward: Callable, saved: int, name: str, types: tuple
+    cotangents: list, *operands: Any, backward: Callable, saved: int, types: tuple, name: str
 ) -> list:
     return [None] * saved + backward(list(operands[:saved]), list(map(or_zeros, cotangents, types)))
 
 
-def _pullback_batch(
-    operands: list, mapped: list[bool], backward: Callable, saved: int, name: str, types: tuple
-) -> tuple:
+def _pullback_batch(operands: list, mapped: list[bool], saved: int, **params: Any) -> tuple:
+    size, axes = batch_size(operands, mapped), batch_axes(mapped[:saved])
+    params["backward"] = vmap(params["backward"], in_axes=(axes, 0), axis_size=size)
+    params["types"] = tuple(stacked(x, size) for x in params["types"])
     # A shared input's tangent is repeated, which transposes to summing over the examples.
-    size = batch_size(operands, mapped)
-    results = custom_pullback(
-        *operands[:saved],
-        *all_batched(operands, mapped)[saved:],
-        backward=vmap(backward, in_axes=(batch_axes(mapped[:saved]), 0), axis_size=size),
-        saved=saved,
-        name=name,
-        types=tuple(stacked(x, size) for x in types),
-    )
+    tangents = all_batched(operands, mapped)[saved:]
+    results = custom_pullback(*operands[:saved], *tangents, saved=saved, **params)
     return results, [True] * len(results)
 
 

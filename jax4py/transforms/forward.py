@@ -76,6 +76,9 @@ class Forward(Trace):
     def join(self, primal: Array, tangent: Array | None) -> Array:
         return primal if tangent is None else Dual(self, primal, tangent)
 
+    def primal_of(self, x: Any) -> Any:
+        return x.primal if isinstance(x, Dual) and x.owner is self else x
+
     def split(self, values: Sequence[Any]) -> tuple[list[Array], list[Array | None]]:
         """Primals and tangents. To this trace, anything but its own tracers is a constant."""
         primals, tangents = [], []
@@ -93,9 +96,7 @@ def push_forward(
     with Forward(transform, fun) as trace:
         results = fun(*map(trace.join, primals, tangents))
     if isinstance(fun, Flat) and fun.has_aux:
-        fun.aux = tree.map(
-            lambda x: x.primal if isinstance(x, Dual) and x.owner is trace else x, fun.aux
-        )
+        fun.aux = tree.map(trace.primal_of, fun.aux)
     return trace.split(results)
 
 
@@ -107,16 +108,14 @@ def jvp(fun: Callable, primals: Sequence, tangents: Sequence, has_aux: bool = Fa
     >>> print(value, slope)
     9.0 6.0
     """
-    name = name_of(fun)
     if not isinstance(primals, tuple | list) or not isinstance(tangents, tuple | list):
         raise ArgumentError(
             "jvp takes a tuple of primals and a tuple of tangents, one for each argument.\n"
             f"For one argument, mind the commas: jvp({name_in_code(fun)}, (x,), (v,))."
         )
     arrays, structure = flatten(tuple(primals))
-    given = tangents_from_user(
-        tuple(tangents), arrays, structure, "tangent", f"the input of `{name}`"
-    )
+    whose = f"the input of `{name_of(fun)}`"
+    given = tangents_from_user(tuple(tangents), arrays, structure, "tangent", whose)
     for x, tangent in zip(arrays, tree.leaves(tangents), strict=True):
         if getattr(tangent, "dtype", None) != float0:
             require_floats([x], "jvp", fun)

@@ -12,6 +12,7 @@ from jax4py.core import Array, Trace, Tracer, as_array
 from jax4py.errors import ArgumentError, AxisError, ShapeError, counted, name_of, transformed
 from jax4py.primitives.shape import as_batch, move_axis
 from jax4py.transforms.arguments import Flat
+from jax4py.tree_util import keystr
 
 
 class Batched(Tracer):
@@ -142,10 +143,10 @@ def common_length(stacks: dict[int, Array], axis_size: int | None, inputs: tuple
     if not lengths:
         raise AxisError(f"vmap has nothing to map `{name}` over: give some argument an axis.")
     paths = [path for path, _ in tree.leaves_with_path(inputs)]
-    found = [
-        f"argument {paths[i][1][0]}{''.join(map(str, paths[i][2:]))} has {x.shape[0]}"
-        for i, x in stacks.items()
-    ]
+    found = []
+    for i, x in stacks.items():
+        _, [argument], *inside = paths[i]  # the first key says whether it is in args or kwargs
+        found.append(f"argument {argument}{keystr(inside)} has {x.shape[0]}")
     found += [] if axis_size is None else [f"axis_size is {axis_size}"]
     raise AxisError(
         f"vmap pairs up the examples for `{name}`, so the mapped axes must be equally long, but "

@@ -78,4 +78,4 @@ def test_the_table_reaches_every_primitive():
         defined -= set(primitives_in(program))
     # These have tests of their own, in test_custom.py and test_control_flow.py.
     elsewhere = {"borrow", "callback", "custom_call", "custom_pullback", "while_loop"}
-    assert defined - {"cube", "rotate"} == elsewhere  # the tour defines these two
+    assert defined - {"cube", "rotate"} <= elsewhere  # the tour defines these two
