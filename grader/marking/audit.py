@@ -9,9 +9,9 @@ import numpy as np
 from grader import settings
 from grader.marking import values
 from grader.marking.formulas import Computed, Formula, Inputs, NoReference, evaluate
-from grader.marking.items import KINDS, unknown_id
 from grader.marking.key import Exercise, Key, Prediction, Reference
 from grader.marking.mistakes import agrees
+from grader.marking.notebooks import KINDS, unknown_id
 from grader.marking.records import Record
 
 

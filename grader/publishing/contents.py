@@ -9,7 +9,7 @@ from pathlib import Path
 
 from grader.errors import UsageError
 from grader.marking.finding import find_key, lesson_names
-from grader.marking.items import mark
+from grader.marking.notebooks import mark
 from grader.marking.records import records_in
 from grader.publishing.course import built_in_lessons, key_beside
 from grader.publishing.outputs import RunFailed, fresh_run, serialise

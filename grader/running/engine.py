@@ -11,7 +11,7 @@ import papermill
 from nbformat.v4 import new_code_cell, new_notebook
 from papermill.engines import Engine, papermill_engines
 
-from grader.marking.items import mark_exercise
+from grader.marking.exercises import mark_exercise
 from grader.marking.key import Key
 from grader.running.channels import Message
 from grader.running.clock import Clock

@@ -6,8 +6,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from grader.marking.items import Item, mark
+from grader.marking.items import Item
 from grader.marking.key import Key
+from grader.marking.notebooks import mark
 from grader.marking.records import Attempt, Record, records_in
 from grader.running.wording import harmless
 

@@ -6,11 +6,15 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from grader import settings
-from grader.marking import items, values
+from grader.marking import values
+from grader.marking.exercises import mark_exercise
 from grader.marking.finding import find_key
+from grader.marking.items import Item
 from grader.marking.key import Choice, Exercise, Prediction, Reference, Refusal
+from grader.marking.notebooks import mark, unknown_id
 from grader.marking.predictions import Form, Outcome, outcome_of, without_crumbs
 from grader.marking.records import Record, new_record
+from grader.marking.references import mark_reference
 from grader.output import Output
 from grader.tutor import cards, own, progress, verdicts
 from grader.tutor.journal import Journal
@@ -20,7 +24,7 @@ from grader.tutor.trials import try_exercise
 E = TypeVar("E", Reference, Refusal, Prediction, Choice, Exercise)
 
 #: Kept per lesson, so that running the first cell again forgets nothing.
-_latest: dict[str, dict[str, items.Item]] = {}
+_latest: dict[str, dict[str, Item]] = {}
 _journals: dict[str, Journal] = {}
 
 
@@ -44,7 +48,7 @@ class Lesson:
             record |= {"actual": values.to_json(value), "inputs": values.to_json(inputs)}
         except values.Unusable as error:
             record |= {"problem": f"The value, or one of its inputs, {error}"}
-        item = items.mark_reference(entry, record)
+        item = mark_reference(entry, record)
         self._show(item, verdicts.reference(entry, item), record)
 
     @contextmanager
@@ -57,7 +61,7 @@ class Lesson:
             raised, message = [kind.__name__ for kind in type(error).__mro__], _described(error)
         if entry := self._entry(id, Refusal):
             record = new_record(self.key.name, "reference", id, raised=raised)
-            item = items.mark_reference(entry, record)
+            item = mark_reference(entry, record)
             self._show(item, verdicts.refusal(item, message), record)
 
     def predict(self, id: str, value: Any, /, **inputs: Any) -> None:
@@ -96,7 +100,7 @@ class Lesson:
         """Try the student's function on several inputs, and say how it did."""
         if entry := self._entry(id, Exercise):
             record = try_exercise(self.key, id, function)
-            item = items.mark_exercise(entry, record, settings.seed)
+            item = mark_exercise(entry, record, settings.seed)
             self._show(item, verdicts.exercise(entry, item), record)
 
     def hand_in(self) -> None:
@@ -124,7 +128,7 @@ class Lesson:
         own.hand_in()
 
     def _summary(self) -> str:
-        answers = items.mark(self.key, [], self._journal.read(), settings.seed)
+        answers = mark(self.key, [], self._journal.read(), settings.seed)
         return progress.summary([self._marked.get(item.id, item) for item in answers])
 
     def _entry(self, id: str, kind: type[E]) -> E | None:
@@ -132,7 +136,7 @@ class Lesson:
         entry = self.key.entries.get(id)
         if isinstance(entry, kind):
             return entry
-        message = items.unknown_id(self.key, kind.kind, id)
+        message = unknown_id(self.key, kind.kind, id)
         if entry is not None:
             message = (
                 f"In the key, {id!r} is a {type(entry).__name__.lower()}, so this call is wrong."
@@ -146,7 +150,7 @@ class Lesson:
     def _ask(self, question: Question) -> None:
         question.ask(on_answer=lambda: self._refresh_progress())
 
-    def _show(self, item: items.Item, faces: verdicts.Faces, record: Record) -> None:
+    def _show(self, item: Item, faces: verdicts.Faces, record: Record) -> None:
         self._marked[item.id] = item
         Output(*faces, record=record | {"status": item.status})
         self._refresh_progress()

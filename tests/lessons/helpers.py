@@ -14,7 +14,7 @@ import nbformat
 
 from grader import settings
 from grader.marking.finding import find_key
-from grader.marking.items import mark
+from grader.marking.notebooks import mark
 from grader.tutor.question import Question
 
 FOLDER = Path(__file__).parents[2] / "lessons"

@@ -4,9 +4,9 @@ import pytest
 
 from grader.marking import audit, values
 from grader.marking.finding import find_key
-from grader.marking.items import mark_reference
 from grader.marking.key import Choice, Reference
 from grader.marking.mistakes import suspects
+from grader.marking.references import mark_reference
 from tests.lessons.helpers import PATHS, as_shipped, run
 
 TYPED = [

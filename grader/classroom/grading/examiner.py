@@ -11,8 +11,8 @@ from pathlib import Path
 from grader.classroom.grading.jobs import Job, Marking, Setup
 from grader.errors import UsageError
 from grader.marking.finding import SUFFIX, find_key
-from grader.marking.items import mark
 from grader.marking.key import Key
+from grader.marking.notebooks import mark
 from grader.marking.records import Attempt, attempts_in, records_in
 from grader.running.canary import prove
 from grader.running.limits import Limits

@@ -1,0 +1,81 @@
+"""Marking a whole notebook. No verdict in its records is believed: each is worked out again."""
+
+from collections.abc import Iterable
+
+from grader.marking import values
+from grader.marking.exercises import mark_exercise
+from grader.marking.items import MESSAGE_LENGTH, Item, item_for
+from grader.marking.key import Choice, Exercise, Key, Prediction, Reference, Refusal
+from grader.marking.predictions import judge_answer
+from grader.marking.records import Attempt, Record, in_order
+from grader.marking.references import mark_reference
+
+KINDS = ("reference", "prediction", "exercise")
+
+
+def mark(
+    key: Key,
+    records: Iterable[Record],
+    attempts: Iterable[Attempt],
+    seed: int | None,
+    stopped: str = "",
+) -> list[Item]:
+    """An item for each entry of the key, then one for each id that the key lacks.
+
+    The last record of an id counts. With `seed=None`, an exercise's record names its own seed.
+    `stopped` is the cause, if the run ended early.
+    """
+    latest = {
+        (record["kind"], record["id"]): record
+        for record in records
+        if record["lesson"] == key.name and record["kind"] in KINDS
+    }
+    attempts = in_order(attempts)
+    items = []
+    for entry in key.entries.values():
+        record = latest.pop((entry.kind, entry.id), None)
+        tries = [attempt for attempt in attempts if attempt.id == entry.id]
+        if isinstance(entry, Prediction | Choice) and (record or tries):
+            items.append(mark_prediction(entry, tries))
+        elif record and isinstance(entry, Reference | Refusal):
+            items.append(mark_reference(entry, record))
+        elif record and isinstance(entry, Exercise):
+            items.append(mark_exercise(entry, record, seed, stopped))
+        else:
+            cause = (
+                stopped or "Its cell was deleted, is no longer code, or failed before the check."
+            )
+            items.append(item_for(entry, "missing", f"No result for {entry.id}. {cause}"))
+    for kind, id in latest:
+        items.append(Item(id, kind, "fail", id, message=unknown_id(key, kind, id), known=False))
+    return items
+
+
+def unknown_id(key: Key, kind: str, id: str) -> str:
+    return f"Unknown id: the key of {key.name} has no {kind} called {id!r}."
+
+
+def mark_prediction(entry: Prediction | Choice, tries: list[Attempt]) -> Item:
+    """The first try sets the status. The answer appears only once the student has committed."""
+    if not tries:
+        return item_for(entry, "unanswered", "Not answered yet.")
+    first = tries[0]
+    committed = any(attempt.answer is not None for attempt in tries)
+    if first.answer is None:
+        message = "Revealed with “Show me”."
+        return item_for(entry, "unanswered", message, committed=committed, revealed=True)
+    verdict = judge_answer(
+        first.answer, first.outcome, entry, values.inputs_from_json(first.inputs)
+    )
+    given = verdict.given
+    fits = given is not None and given.size <= values.MAX_ENTRIES
+    return item_for(
+        entry,
+        "pass" if verdict.correct else "fail",
+        verdict.message,
+        expected=first.outcome.to_json(),
+        actual=values.to_json(given) if fits else first.answer[:MESSAGE_LENGTH],
+        mistake=verdict.mistake,
+        committed=True,
+        form=first.form,
+    )
