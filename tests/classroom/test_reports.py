@@ -135,7 +135,7 @@ def test_memory_does_not_hold_the_classs_answers(tmp_path):
     def peak(students):
         def results():
             for number in range(students):
-                bulky = prediction("p", "pass", actual=f"{number}" + "x" * 50_000)
+                bulky = prediction("p", "pass", actual=f"{number}" + "x" * 200_000)
                 yield graded(f"Student {number}", items=[bulky])
 
         tracemalloc.start()
@@ -145,4 +145,5 @@ def test_memory_does_not_hold_the_classs_answers(tmp_path):
         return most
 
     peak(1)
-    assert peak(330) - peak(30) < 300 * 10_000
+    # Holding them would take 60 MB. One of Python's own tables can grow by a few MB meanwhile.
+    assert peak(330) - peak(30) < 15_000_000
