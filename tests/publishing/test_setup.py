@@ -1,6 +1,7 @@
 """The Makefile and binder/. That binder's requirements install is in test_install.py."""
 
 import re
+import shlex
 import sys
 import tomllib
 
@@ -17,9 +18,8 @@ def test_make_explains_that_python_is_too_old(program, tmp_path):
         "print('Python 3.9.2') if sys.argv[1] == '-V' else exec(sys.argv[2])\n"
     )
     venv = tmp_path / "venv"
-    finished = run(
-        program("make"), "lab", f"PYTHON={sys.executable} {old}", f"VENV={venv}", cwd=ROOT
-    )
+    python = shlex.join([sys.executable, str(old)])
+    finished = run(program("make"), "lab", f"PYTHON={python}", f"VENV={venv}", cwd=ROOT)
     assert finished.returncode != 0
     assert "needs Python 3.11 or newer" in finished.stderr
     assert "Python 3.9.2" in finished.stderr
