@@ -65,7 +65,7 @@ def test_predict_reveal_edit_and_predict_again(open_tab, folder):
     expect(tab.notebook).not_to_contain_text("Error displaying widget")
     tab.run_all()
     expect(box.get_by_role("button", name="Commit")).to_be_visible()
-    assert "66" not in box.inner_html().split("</style>")[1]
+    assert "0.66" not in box.inner_html()
 
     commit_a_mistake(tab)
     expect(box).to_contain_text("-0.66667")
