@@ -164,7 +164,7 @@ def _judge_exactly(text: str, right: np.ndarray, known: Iterable[Suspect]) -> Ve
     given = typed.read(text, (typed.MAX_DEPTH,), flatten=True).values
     if np.array_equal(given, right.ravel()):
         return _plain_verdict(True)
-    for mistake, value in [*known, (TRANSPOSED, right.T.ravel()[::-1])]:
+    for mistake, value in [*known, (TRANSPOSED, right.ravel()[::-1])]:
         if np.array_equal(given, value.ravel()):
             return named(mistake)
     return _plain_verdict(False)

@@ -83,8 +83,9 @@ class Attempt:
             return None
         attempt = cls(**{name: data[name] for name in types})
         try:
+            # Decoding and printing it once here means that neither can fail later.
             values.inputs_from_json(attempt.inputs)
-            bool(str(attempt.outcome))
+            str(attempt.outcome)
         except (ValueError, RecursionError):
             return None
         return attempt

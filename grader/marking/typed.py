@@ -68,7 +68,7 @@ def read(text: str, shape: tuple[int, ...], *, flatten: bool = False) -> Typed:
     text = _plain(text)
     tree = _nest(re.findall(r"[][(){};\n]|[^][(){};\n, ]+", text))
     entries = _leaves(tree)
-    if not entries and not tree:
+    if all(member is None for member in tree):
         raise Unreadable("Type your prediction first.")
     _refuse_ambiguity(text, len(entries), size)
     typed_shape = (len(entries),) if flatten else _shape(_rows(tree, shape))
@@ -123,7 +123,7 @@ def _nest(tokens: list[str]) -> list[Any]:
             )
     if opened:
         raise Unreadable(f"The brackets do not match: a “{opened[-1]}” is never closed.")
-    return stack[0] if _leaves(stack[0]) or any(stack[0]) or [] in stack[0] else []
+    return stack[0]
 
 
 def _leaves(tree: Any) -> list[str]:

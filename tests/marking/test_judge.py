@@ -97,7 +97,10 @@ def test_ways_to_write_a_vector(text):
 @pytest.mark.parametrize(
     ("text", "value"),
     [
-        *[(text, SIXTHS) for text in ["", "  ", "2,17", "1,400", "2 1/6", "2⅙", "2²", "1 400"]],
+        *[
+            (text, SIXTHS)
+            for text in ["", "  ", ";\n;", "2,17", "1,400", "2 1/6", "2⅙", "2²", "1 400"]
+        ],
         *[(text, SIXTHS) for text in ["two", "2 + 2", "2*3", "2-1", "1.2.3", "1/0", "1e999999999"]],
         ("__import__('os').getcwd()", 1.0),
         ("1,5 2,5", [1.5, 2.5]),
